@@ -1,0 +1,64 @@
+"""The errors that a user can mend, and the checks that raise them."""
+
+import difflib
+import math
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
+
+
+class FacetsenseError(Exception):
+    """Base of every error that the user can mend. The message names cause and cure."""
+
+
+class InputError(FacetsenseError, ValueError):
+    """A file, a text or a parameter cannot be used as it is."""
+
+
+class NotFoundError(FacetsenseError, KeyError):
+    """The model does not know this word, item or facet."""
+
+    def __init__(self, message: str, wanted: object = None, known: Iterable[str] = ()) -> None:
+        near = near_matches(wanted, known) if isinstance(wanted, str) else []
+        super().__init__(f"{message} Did you mean {quoted(near)}?" if near else message)
+
+    def __str__(self) -> str:
+        return str(self.args[0])  # KeyError would put the message in quotes
+
+
+class NotFittedError(FacetsenseError, AttributeError):
+    """The model was asked a question before `fit`."""
+
+
+class DivergedError(FacetsenseError):
+    """Training blew up."""
+
+
+def quoted(names: Iterable[object]) -> str:
+    return ", ".join(map(repr, names))
+
+
+def near_matches(wanted: str, known: Iterable[str], n: int = 3) -> list[str]:
+    spellings = {name.casefold(): name for name in known}
+    wanted = wanted.casefold()
+    near = difflib.get_close_matches(wanted, spellings, n, cutoff=0.75)
+    near = near or sorted((name for name in spellings if wanted in name), key=len)[:n]
+    return [spellings[name] for name in near]
+
+
+def check_whole(name: str, value: object, low: int, high: float = math.inf) -> None:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number {_range(low, high)}, not {value!r}.")
+
+
+def check_number(name: str, value: object, low: float, high: float) -> None:
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number {_range(low, high)}, not {value!r}.")
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    if value not in list(choices):
+        raise InputError(f"{name} must be one of {quoted(choices)}, not {value!r}.")
+
+
+def _range(low: float, high: float) -> str:
+    return f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"

@@ -1,0 +1,83 @@
+"""The model file: safetensors, with one JSON document in its header. See docs/files.md."""
+
+import json
+import zlib
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from facetsense.errors import InputError
+from facetsense.formats.files import PathLike, check_input, replacing
+
+FORMAT_VERSION = 1
+_HEADER_KEY = "facetsense"
+_VALUES = "values.json"  # a tensor, since a vocabulary can outgrow the header's size limit
+
+State = dict[str, Any]  # arrays, and values that JSON can hold
+
+
+class SavedModel(NamedTuple):
+    kind: str
+    params: dict[str, Any]
+    state: State
+
+
+def nested(prefix: str, state: State) -> State:
+    return {f"{prefix}.{name}": value for name, value in state.items()}
+
+
+def part(prefix: str, state: State) -> State:
+    """The reverse of `nested`."""
+    start = f"{prefix}."
+    return {name.removeprefix(start): v for name, v in state.items() if name.startswith(start)}
+
+
+def write_model(path: PathLike, model: SavedModel) -> None:
+    # safetensors writes an array's memory as it lies, which scrambles any other order than C's.
+    arrays = {
+        name: np.ascontiguousarray(value)
+        for name, value in model.state.items()
+        if isinstance(value, np.ndarray)
+    }
+    values = {name: value for name, value in model.state.items() if name not in arrays}
+    document = {"kind": model.kind, "params": model.params, "state": values}
+    encoded = json.dumps(document, separators=(",", ":"), default=lambda scalar: scalar.item())
+    arrays[_VALUES] = np.frombuffer(encoded.encode(), np.uint8)
+    header = {"version": FORMAT_VERSION, "checksum": _checksum(arrays)}
+    with replacing(path) as draft:
+        try:
+            save_file(arrays, draft, metadata={_HEADER_KEY: json.dumps(header)})
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
+
+
+def read_model(path: PathLike) -> SavedModel:
+    path = check_input(path)
+    try:
+        with safe_open(path, framework="numpy") as file:
+            header = json.loads((file.metadata() or {})[_HEADER_KEY])
+            if header["version"] > FORMAT_VERSION:
+                raise InputError(f"{path} is from a newer facetsense. Upgrade to open it.")
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if _checksum(arrays) != header["checksum"]:
+            raise InputError(f"{path} is damaged: its checksum is wrong. Copy or fit it again.")
+        document = json.loads(arrays.pop(_VALUES).tobytes())
+    except InputError:
+        raise
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} is not a facetsense model, or is cut short or unreadable. "
+            "Give a file made by `fit -o` or by `save`."
+        ) from error
+    return SavedModel(document["kind"], document["params"], document["state"] | arrays)
+
+
+def _checksum(arrays: dict[str, NDArray[Any]]) -> int:
+    checksum = 0
+    for name, array in sorted(arrays.items()):
+        checksum = zlib.crc32(f"{name} {array.dtype} {array.shape}".encode(), checksum)
+        checksum = zlib.crc32(array.data, checksum)
+    return checksum

@@ -1,0 +1,1 @@
+"""From text to numbers: tokens, the encoded corpus and bags of words."""

@@ -1,0 +1,137 @@
+"""A hash table that numbers the pieces of a text, which are what white space separates.
+
+Few pieces are distinct. Numbering them here, at the speed of memory, means that the
+tokeniser sees each one once.
+"""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetsense.jit import inlined, kernel
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+LINE_END_PIECE = 0
+_SPACE, _LINE_FEED = 32, 10  # control characters count as white space
+
+
+class PieceTable:
+    def __init__(self) -> None:
+        self._size = 1  # the line end is there from the start
+        self._slots = np.zeros((1 << 12, 2), np.uint64)
+        self._spellings = np.zeros(0, np.uint8)  # each followed by a space
+        self._starts = np.zeros(2, np.int64)
+
+    def number(self, text: bytes) -> tuple[NDArray[np.int32], list[str]]:
+        """Return the number of each piece of the UTF-8 `text`, and the pieces that are new."""
+        data = np.frombuffer(text + b" ", np.uint8)
+        first_new = self._starts[self._size]
+        self._spellings = with_room(self._spellings, first_new + len(data))
+        numbers = np.empty(len(data), np.int32)
+        read = written = 0
+        while True:
+            self._starts = with_room(self._starts, len(self._slots) // 2 + 2)
+            read, written, self._size = _number_pieces(
+                data, read, numbers, written, self._slots, self._spellings, self._starts, self._size
+            )
+            if read == len(data):
+                break
+            self._slots = _doubled(self._slots)
+        new = self._spellings[first_new : self._starts[self._size]].tobytes().decode()
+        return numbers[:written], new.split(" ")[:-1]
+
+
+def with_room(array: NDArray[Scalar], size: int) -> NDArray[Scalar]:
+    """The array itself or, if it is shorter than `size`, a copy with zeros to spare."""
+    return array if len(array) >= size else np.pad(array, (0, 2 * size - len(array)))
+
+
+# A slot holds a key, then the piece's number (0: empty). A piece of up to 8 bytes is its own
+# key, so most look-ups read one slot and nothing else. A longer piece's key is a hash whose
+# low byte is 0, which no short piece has.
+@inlined
+def _home(key: np.uint64, mask: int) -> int:
+    return int((key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & mask
+
+
+@kernel
+def _doubled(slots: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    larger = np.zeros((2 * len(slots), 2), np.uint64)
+    mask = len(larger) - 1
+    for old in range(len(slots)):
+        if slots[old, 1]:
+            slot = _home(slots[old, 0], mask)
+            while larger[slot, 1]:
+                slot = (slot + 1) & mask
+            larger[slot, 0], larger[slot, 1] = slots[old, 0], slots[old, 1]
+    return larger
+
+
+@kernel
+def _number_pieces(
+    data: NDArray[np.uint8],
+    read: int,
+    numbers: NDArray[np.int32],
+    written: int,
+    slots: NDArray[np.uint64],
+    spellings: NDArray[np.uint8],
+    starts: NDArray[np.int64],
+    size: int,
+) -> tuple[int, int, int]:
+    """Go on from `read` until the data ends or the table is half full."""
+    mask = len(slots) - 1
+    while read < len(data) and 2 * size < len(slots):
+        start, key, digest = read, np.uint64(0), np.uint64(0)
+        while data[np.uint64(read)] > _SPACE:
+            byte = np.uint64(data[np.uint64(read)])
+            key = (key << np.uint64(8)) | byte
+            digest = (digest ^ byte) * np.uint64(0x100000001B3)
+            read += 1
+        length = read - start
+        if length:
+            if length > 8:
+                key = digest << np.uint64(8)
+            slot = _home(key, mask)
+            while slots[slot, 1]:
+                if slots[slot, 0] == key:
+                    if length <= 8:
+                        break
+                    known, same = starts[slots[slot, 1]], 0
+                    while same < length and spellings[known + same] == data[start + same]:
+                        same += 1
+                    if same == length and spellings[known + length] == _SPACE:
+                        break
+                slot = (slot + 1) & mask
+            if not slots[slot, 1]:
+                slots[slot, 0], slots[slot, 1] = key, size
+                for offset in range(length):
+                    spellings[starts[size] + offset] = data[start + offset]
+                spellings[starts[size] + length] = _SPACE
+                starts[size + 1] = starts[size] + length + 1
+                size += 1
+            numbers[written] = slots[slot, 1]
+            written += 1
+        if data[read] == _LINE_FEED:
+            numbers[written] = LINE_END_PIECE
+            written += 1
+        read += 1
+    return read, written, size
+
+
+@kernel
+def expand(
+    numbers: NDArray[np.int32], starts: NDArray[np.int64], ids: NDArray[np.int32]
+) -> NDArray[np.int32]:
+    """Replace each piece number n with the ids of its words, `ids[starts[n]:starts[n + 1]]`."""
+    total = 0
+    for number in numbers:
+        total += starts[number + 1] - starts[number]
+    expanded = np.empty(total, np.int32)
+    written = 0
+    for number in numbers:
+        for position in range(starts[number], starts[number + 1]):
+            expanded[written] = ids[position]
+            written += 1
+    return expanded
