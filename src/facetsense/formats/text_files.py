@@ -35,6 +35,10 @@ def read_chunks(path: Path, encoding: str | None = None) -> Iterator[str]:
             data = file.read(CHUNK_BYTES)
 
 
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return "".join(read_chunks(path, encoding))
+
+
 def _detect(sample: bytes, path: Path) -> str:
     import chardet
 

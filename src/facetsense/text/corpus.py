@@ -55,6 +55,13 @@ class IdStream:
             self._file.readinto(ids[max(-start, 0) :].data)
         return ids
 
+    def renumber(self, new_ids: Ids) -> None:
+        """Replace each id i with `new_ids[i]`. Line ends and larger ids stay as they are."""
+        for start, stop in self.spans():
+            ids = self.read(start, stop)
+            in_range = ids.view(np.uint32) < len(new_ids)
+            self.write(start, np.where(in_range, new_ids.take(ids, mode="clip"), ids))
+
     def spans(self, size: int = SPAN) -> list[tuple[int, int]]:
         return [(start, min(start + size, len(self))) for start in range(0, len(self), size)]
 

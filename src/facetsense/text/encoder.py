@@ -94,8 +94,7 @@ class _Encoder:
         order = np.argsort(-counts, kind="stable")
         final_id = np.full(len(words) + 1, LINE_END, np.int32)
         final_id[order + 1] = np.arange(len(words))
-        for start, stop in self._ids.spans():
-            self._ids.write(start, final_id.take(self._ids.read(start, stop)))
+        self._ids.renumber(final_id)
         return EncodedCorpus([str(words[i]) for i in order.tolist()], counts[order], self._ids)
 
 

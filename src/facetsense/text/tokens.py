@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping
+from typing import Any
 
 import regex
 
@@ -34,6 +35,11 @@ def tokenize(text: str, pretokenized: bool = False) -> list[str]:
     if text.isascii() and text.isalnum():
         return [text.lower()]
     return [fold(word) for word in _WORD.findall(text)]
+
+
+def find_words(text: str, pretokenized: bool = False) -> list[Any]:
+    """The words that `tokenize` finds, as matches that keep their place and spelling."""
+    return list((_UNSPACED if pretokenized else _WORD).finditer(text))
 
 
 def look_up(index: Mapping[str, int], word: str) -> int | None:

@@ -1,0 +1,1 @@
+"""Facets: embedding, word directions, grouping, subspaces, and the space they make."""

@@ -1,0 +1,25 @@
+"""One respect in which the items differ."""
+
+from dataclasses import dataclass, field
+
+from facetsense.vectors import Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Facet:
+    """A group of words of one kind, and the subspace in which their directions lie.
+
+    Attributes
+    ----------
+    words : the facet's own words, most telling first.
+    related : further words that the subspace models well.
+    basis : orthonormal rows, in the coordinates of the whole space.
+    """
+
+    name: str
+    words: tuple[str, ...]
+    related: tuple[str, ...]
+    basis: Matrix = field(repr=False)
+
+    def __post_init__(self) -> None:
+        self.basis.flags.writeable = False

@@ -1,0 +1,1 @@
+"""Word senses: annotate each token, train on the tagged text, answer questions."""

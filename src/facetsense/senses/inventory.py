@@ -1,0 +1,118 @@
+"""The senses that were found, with their labels, counts, neighbours and examples."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetsense.formats.model_file import State
+from facetsense.text.corpus import LINE_END, Ids
+from facetsense.vectors import Matrix, WordVectors, best_first
+
+_NEIGHBOURS = 10
+
+
+@dataclass(frozen=True)
+class Sense:
+    """One meaning of a word. `bank#1` is the commonest sense of *bank*.
+
+    `confidence`, from 0 to 1, and `fallback` are set by `disambiguate`. `fallback` is true
+    where the context said nothing, so that the commonest sense was taken.
+    """
+
+    label: str
+    word: str
+    count: int
+    share: float
+    neighbours: tuple[str, ...]
+    examples: tuple[str, ...]
+    confidence: float | None = field(default=None, compare=False)
+    fallback: bool = field(default=False, compare=False)
+
+
+@dataclass
+class Inventory:
+    """The senses of word w are numbers `starts[w]` to `starts[w + 1]`, commonest first."""
+
+    words: WordVectors
+    starts: NDArray[np.int64]
+    counts: NDArray[np.int64]
+    matrix: Matrix
+    passages: Ids
+    rare_words: list[str]  # those that only the passages use, numbered on from `words`
+    _described: dict[int, Sense] = field(default_factory=dict)
+
+    @classmethod
+    def build(
+        cls,
+        words: WordVectors,
+        starts: NDArray[np.int64],
+        counts: NDArray[np.int64],
+        matrix: Matrix,
+        passages: Ids,
+        all_words: list[str],
+    ) -> Self:
+        is_rare = passages >= len(words)
+        rare, numbers = np.unique(passages[is_rare], return_inverse=True)
+        passages[is_rare] = len(words) + numbers
+        return cls(words, starts, counts, matrix, passages, [all_words[i] for i in rare.tolist()])
+
+    def state(self) -> State:
+        names = "starts", "counts", "matrix", "passages", "rare_words"
+        return {name: getattr(self, name) for name in names}
+
+    @cached_property
+    def word_of(self) -> NDArray[np.int64]:
+        return np.repeat(np.arange(len(self.words)), np.diff(self.starts))
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [
+            f"{word}#{number}"
+            for word, size in zip(self.words, np.diff(self.starts).tolist(), strict=True)
+            for number in range(1, size + 1)
+        ]
+
+    @cached_property
+    def vectors(self) -> WordVectors:
+        order = np.argsort(-self.counts, kind="stable")
+        return WordVectors([self.labels[sense] for sense in order.tolist()], self.matrix[order])
+
+    def of_word(self, word: str) -> range:
+        row = self.words.row(word)
+        return range(self.starts[row], self.starts[row + 1])
+
+    def describe(self, sense: int) -> Sense:
+        if sense not in self._described:
+            word = self.words.words[self.word_of[sense]]
+            siblings = self.of_word(word)
+            self._described[sense] = Sense(
+                label=f"{word}#{sense - siblings.start + 1}",
+                word=word,
+                count=int(self.counts[sense]),
+                share=float(self.counts[sense] / self.counts[siblings].sum()),
+                neighbours=self._neighbours(sense, siblings),
+                examples=tuple(filter(None, map(self._spell, self.passages[sense]))),
+            )
+        return self._described[sense]
+
+    @cached_property
+    def _lengths(self) -> Matrix:
+        return np.asarray(np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix)) + 1e-30)
+
+    def _neighbours(self, sense: int, siblings: range) -> tuple[str, ...]:
+        """Other words, each as near as its nearest sense."""
+        scores = self.matrix @ self.matrix[sense] / self._lengths
+        scores[siblings] = -np.inf
+        by_word = np.maximum.reduceat(scores, self.starts[:-1])
+        return tuple(self.words.words[row] for row in best_first(by_word, _NEIGHBOURS))
+
+    def _spell(self, passage: Ids) -> str:
+        known = self.words.words
+        return " ".join(
+            known[i] if i < len(known) else self.rare_words[i - len(known)]
+            for i in passage.tolist()
+            if i != LINE_END
+        )

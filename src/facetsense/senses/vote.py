@@ -1,0 +1,172 @@
+"""The annotator of K-embeddings (Vu and Parker 2016).
+
+Context vectors are clustered into K concepts, and each token is tagged with the commonest
+concept among its neighbours. A later iteration clusters the tagged words instead.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetsense.formats.model_file import State, nested, part
+from facetsense.jit import kernel
+from facetsense.progress import stage
+from facetsense.senses.annotator import UNKNOWN, Annotation
+from facetsense.text.corpus import LINE_END, Ids, IdStream
+from facetsense.threads import map_in_order
+from facetsense.vectors import Matrix, unit_rows
+
+NO_CONCEPT = -2
+
+
+class Round(NamedTuple):
+    concepts: Ids  # of each word or, after the first round, of each sense of the round before
+    starts: NDArray[np.int64]
+    sense_concepts: Ids  # NO_CONCEPT for a word that lost all its tagged forms
+
+
+@dataclass(frozen=True)
+class Vote:
+    window: int
+    rounds: tuple[Round, ...] = ()
+
+    @property
+    def starts(self) -> NDArray[np.int64]:
+        return self.rounds[-1].starts
+
+    @property
+    def margin(self) -> int:
+        return self.window * len(self.rounds)
+
+    def annotate(self, ids: Ids) -> Annotation:
+        annotation = Annotation(ids, np.ones(len(ids), np.float32))
+        for round_ in self.rounds:
+            winners, shares = self._poll(annotation, round_.concepts)
+            senses = _find_senses(ids, winners, shares, round_.starts, round_.sense_concepts)
+            annotation = Annotation(senses, shares)
+        return annotation
+
+    def _poll(self, voters: Annotation, concepts: Ids) -> tuple[Ids, NDArray[np.float32]]:
+        return vote(_ballots(*voters, concepts), self.window)
+
+    def with_round(
+        self, concepts: Ids, ids: IdStream, n_words: int, min_count: int, workers: int
+    ) -> "Vote":
+        """Hold the vote on the corpus, and keep each tagged form that is seen often enough."""
+        margin = self.margin + self.window
+        counts = np.zeros((n_words, concepts.max() + 1), np.int64)
+
+        def poll(span: tuple[int, int]) -> tuple[Ids, Ids]:
+            read = ids.read(span[0] - margin, span[1] + margin)
+            winners, _ = self._poll(self.annotate(read), concepts)
+            return read[margin:-margin], winners[margin:-margin]
+
+        with stage("Voting", len(ids), "words") as advance:
+            for words, winners in map_in_order(poll, ids.spans(), workers):
+                _count_tags(words, winners, counts)
+                advance(len(words))
+        kept = counts >= max(min_count, 1)
+        # The last column gives a word that has no tagged form left its one, untagged sense.
+        words, tags = np.nonzero(np.column_stack([kept, ~kept.any(axis=1)]))
+        untagged = tags == counts.shape[1]
+        tags[untagged] = 0
+        order = np.lexsort((-counts[words, tags], words))
+        starts = np.searchsorted(words, np.arange(n_words + 1))
+        sense_concepts = np.where(untagged, NO_CONCEPT, tags)[order].astype(np.int32)
+        return Vote(self.window, (*self.rounds, Round(concepts, starts, sense_concepts)))
+
+    def state(self) -> State:
+        state: State = {"window": self.window, "rounds": len(self.rounds)}
+        for i, round_ in enumerate(self.rounds):
+            state |= nested(str(i), round_._asdict())
+        return state
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        rounds = (Round(**part(str(i), state)) for i in range(state["rounds"]))
+        return cls(state["window"], tuple(rounds))
+
+
+def find_concepts(contexts: Matrix, k: int, random_state: int | None) -> Ids:
+    """Cluster the context vectors by direction: their lengths mostly tell frequency."""
+    from sklearn.cluster import KMeans
+    from threadpoolctl import threadpool_limits
+
+    clusters = KMeans(min(k, len(contexts)), n_init=1, copy_x=False, random_state=random_state)
+    with threadpool_limits(2, "openmp"):  # sums over more threads come out in varying order
+        return np.asarray(clusters.fit_predict(unit_rows(contexts)), np.int32)
+
+
+@kernel
+def _ballots(voters: Ids, confidence: NDArray[np.float32], concepts: Ids) -> Ids:
+    ballots = np.full(len(voters), NO_CONCEPT, np.int32)
+    for i, voter in enumerate(voters):
+        if voter == LINE_END:
+            ballots[i] = LINE_END
+        elif voter < len(concepts) and confidence[i] > 0:
+            ballots[i] = concepts[voter]
+    return ballots
+
+
+@kernel
+def vote(ballots: Ids, window: int) -> tuple[Ids, NDArray[np.float32]]:
+    """For each position, the commonest concept within `window` on its line, and its share.
+
+    The nearer neighbour breaks a tie, and then the one on the left.
+    """
+    winners = np.full(len(ballots), NO_CONCEPT, np.int32)
+    shares = np.zeros(len(ballots), np.float32)
+    tally = np.zeros(max(ballots.max(), 0) + 1, np.int32)
+    cast = np.empty(2 * window + 1, np.int32)
+    start = stop = 0
+    while start < len(ballots):
+        while stop < len(ballots) and ballots[stop] != LINE_END:
+            stop += 1
+        for centre in range(start, stop):
+            n_cast = 0
+            for distance in range(1, window + 1):
+                for i in (centre - distance, centre + distance):
+                    if start <= i < stop and ballots[i] >= 0:
+                        cast[n_cast] = ballots[i]
+                        tally[ballots[i]] += 1
+                        n_cast += 1
+            most, winner = 0, NO_CONCEPT
+            for i in range(n_cast):
+                votes, tally[cast[i]] = tally[cast[i]], 0
+                winner = cast[i] if votes > most else winner
+                most = max(votes, most)
+            winners[centre], shares[centre] = winner, most / max(n_cast, 1)
+        start = stop = stop + 1
+    return winners, shares
+
+
+@kernel
+def _count_tags(words: Ids, winners: Ids, counts: NDArray[np.int64]) -> None:
+    for i, word in enumerate(words):
+        if 0 <= word < len(counts) and winners[i] >= 0:
+            counts[word, winners[i]] += 1
+
+
+@kernel
+def _find_senses(
+    words: Ids,
+    winners: Ids,
+    shares: NDArray[np.float32],
+    starts: NDArray[np.int64],
+    sense_concepts: Ids,
+) -> Ids:
+    """The sense of each (word, concept). Where there is none, `shares` is set to 0."""
+    senses = np.full(len(words), UNKNOWN, np.int32)
+    for i, word in enumerate(words):
+        share, shares[i] = shares[i], 0
+        if word == LINE_END:
+            senses[i] = LINE_END
+        elif word < len(starts) - 1:
+            senses[i] = starts[word]
+            for sense in range(starts[word], starts[word + 1]):
+                if sense_concepts[sense] == winners[i]:
+                    senses[i], shares[i] = sense, share
+                    break
+    return senses
