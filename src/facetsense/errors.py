@@ -2,7 +2,9 @@
 
 import difflib
 import math
-from collections.abc import Collection, Iterable
+import warnings
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 
 
@@ -18,8 +20,7 @@ class NotFoundError(FacetsenseError, KeyError):
     """The model does not know this word, item or facet."""
 
     def __init__(self, message: str, wanted: object = None, known: Iterable[str] = ()) -> None:
-        near = near_matches(wanted, known) if isinstance(wanted, str) else []
-        super().__init__(f"{message} Did you mean {quoted(near)}?" if near else message)
+        super().__init__(message + suggestion(wanted, known) if isinstance(wanted, str) else message)
 
     def __str__(self) -> str:
         return str(self.args[0])  # KeyError would put the message in quotes
@@ -33,16 +34,36 @@ class DivergedError(FacetsenseError):
     """Training blew up."""
 
 
+class FacetsenseWarning(UserWarning):
+    """The work goes on, but some of the input is left out or was guessed at."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, FacetsenseWarning, stacklevel=3)
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise FacetsenseError(
+            f"This needs {error.name}. Install facetsense with the extra {extra!r}: "
+            f'in its folder, pip install ".[{extra}]".'
+        ) from error
+
+
 def quoted(names: Iterable[object]) -> str:
     return ", ".join(map(repr, names))
 
 
-def near_matches(wanted: str, known: Iterable[str], n: int = 3) -> list[str]:
+def suggestion(wanted: str, known: Iterable[str]) -> str:
+    """A sentence that names the near matches, or nothing."""
     spellings = {name.casefold(): name for name in known}
     wanted = wanted.casefold()
-    near = difflib.get_close_matches(wanted, spellings, n, cutoff=0.75)
-    near = near or sorted((name for name in spellings if wanted in name), key=len)[:n]
-    return [spellings[name] for name in near]
+    longer = sorted((name for name in spellings if wanted in name), key=len)
+    near = dict.fromkeys([*longer[:2], *difflib.get_close_matches(wanted, spellings, 3, 0.75)])
+    return f" Did you mean {quoted(spellings[name] for name in near)}?" if near else ""
 
 
 def check_whole(name: str, value: object, low: int, high: float = math.inf) -> None:

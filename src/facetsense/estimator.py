@@ -5,7 +5,6 @@ longer than any query.
 """
 
 import inspect
-import os
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -16,6 +15,7 @@ from facetsense.formats.model_file import SavedModel, State, write_model
 
 class Estimator(ABC):
     kind: ClassVar[str]
+    _inputs: ClassVar[tuple[str, ...]] = ()  # parameters that serve `fit` alone, and are not saved
 
     @abstractmethod
     def _state(self) -> State:
@@ -32,6 +32,10 @@ class Estimator(ABC):
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._defaults()}
 
+    def __sklearn_clone__(self) -> Self:
+        # scikit-learn would clone a fitted model among the parameters into an unfitted one.
+        return type(self)(**self.get_params())
+
     def set_params(self, **params: Any) -> Self:
         for name, value in params.items():
             check_choice("A parameter's name", name, self._defaults())
@@ -40,19 +44,16 @@ class Estimator(ABC):
 
     def save(self, path: PathLike) -> None:
         """Write the fitted model to one file, which `facetsense.load` opens."""
-        write_model(path, SavedModel(self.kind, self._saved_params(), self._state()))
+        write_model(path, self.saved())
 
-    def _saved_params(self) -> dict[str, Any]:
-        # Inputs such as word vectors are needed for fitting only, and a path may be private.
-        return {
-            name: None if isinstance(value, os.PathLike) or name == "word_vectors" else value
-            for name, value in self.get_params().items()
-        }
+    def saved(self) -> SavedModel:
+        params = {k: v for k, v in self.get_params().items() if k not in self._inputs}
+        return SavedModel(self.kind, params, self._state())
 
     @classmethod
-    def from_saved(cls, saved: SavedModel) -> Self:
-        model = cls(**saved.params)
-        model._restore(saved.state)
+    def restored(cls, params: dict[str, Any], state: State) -> Self:
+        model = cls(**params)
+        model._restore(state)
         return model
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -11,5 +11,5 @@ _CLASSES = {"words": "Word2Vec", "senses": "SenseEmbeddings", "facets": "Concept
 
 def load(path: PathLike) -> Any:
     """Open a `Word2Vec`, `SenseEmbeddings` or `ConceptualSpace` that `save` wrote."""
-    saved = read_model(path)
-    return getattr(import_module("facetsense"), _CLASSES[saved.kind]).from_saved(saved)
+    kind, params, state = read_model(path)
+    return getattr(import_module("facetsense"), _CLASSES[kind]).restored(params, state)

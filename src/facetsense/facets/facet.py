@@ -13,12 +13,16 @@ class Facet:
     ----------
     words : the facet's own words, most telling first.
     related : further words that the subspace models well.
+    examples : for each of the first words, the item that has most of it.
+    reliability : from 0 to 1, how well two halves of the items agree on the words' directions.
     basis : orthonormal rows, in the coordinates of the whole space.
     """
 
     name: str
     words: tuple[str, ...]
     related: tuple[str, ...]
+    examples: tuple[str, ...]
+    reliability: float
     basis: Matrix = field(repr=False)
 
     def __post_init__(self) -> None:

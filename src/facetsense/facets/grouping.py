@@ -1,17 +1,66 @@
-"""The paper's grouping step: cluster the words, and rank the clusters (section 3.2)."""
+"""The paper's grouping steps: cluster the words, and rank the clusters (section 3.2)."""
 
-from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from facetsense.facets.catalogue import Group, Request
+from facetsense.facets.directions import Directions
 from facetsense.vectors import Matrix, unit_rows
 
-Group = NDArray[np.intp]
 Labels = NDArray[np.intp]  # of each word's cluster; negative for a word in none
 
 # Equation 1 favours the largest cluster, so the authors let only these sizes compete.
 _FEWEST_WORDS, _MOST_WORDS = 11, 20
+
+
+class Features(NamedTuple):
+    """The words that are still to be grouped, in the space that remains."""
+
+    word_vectors: Matrix
+    directions: Directions
+    positives: NDArray[np.bool_]
+
+
+def by_overlap(features: Features, request: Request) -> Labels:
+    distances = dissimilarity(features.word_vectors, features.positives, request.overlap)
+    return average_linkage(distances, request.n_clusters)
+
+
+def by_cosine(features: Features, request: Request) -> Labels:
+    return average_linkage(cosine_distances(features.word_vectors), request.n_clusters)
+
+
+def by_density(features: Features, request: Request) -> Labels:
+    """HDBSCAN, on plain cosines: with the overlap it finds no clusters."""
+    from sklearn.cluster import HDBSCAN
+
+    distances = cosine_distances(features.word_vectors)
+    if len(distances) < 5:
+        return np.full(len(distances), -1)
+    clusters = HDBSCAN(5, 2, metric="precomputed", cluster_selection_method="leaf", copy=True)
+    return np.asarray(clusters.fit_predict(distances))
+
+
+def by_sparse_subspaces(features: Features, request: Request) -> Labels:
+    """SSC-OMP (You et al. 2016): link each direction to the few others that can express it."""
+    from sklearn.cluster import spectral_clustering
+    from sklearn.linear_model import orthogonal_mp_gram
+
+    unit = unit_rows(features.directions.weights.astype(np.float64))
+    cosines, n_words = unit @ unit.T, len(unit)
+    terms = max(min(request.facet_dim, unit.shape[1] - 1, n_words - 1), 1)
+    links = np.zeros_like(cosines)
+    for word in range(n_words):
+        others = np.delete(np.arange(n_words), word)
+        gram, target = cosines[np.ix_(others, others)], cosines[others, word]
+        links[word, others] = np.abs(orthogonal_mp_gram(gram, target, n_nonzero_coefs=terms))
+    n_clusters = min(request.n_facets, n_words - 1)
+    affinity = links + links.T + 1e-6  # keeps the graph in one piece
+    return np.asarray(
+        spectral_clustering(affinity, n_clusters=n_clusters, random_state=request.random_state)
+    )
 
 
 def overlap(positives: NDArray[np.bool_]) -> Matrix:
@@ -45,7 +94,8 @@ def average_linkage(distances: NDArray[np.float64], n_clusters: int) -> Labels:
     from scipy.spatial.distance import squareform
 
     tree = linkage(squareform(distances, checks=False), "average")
-    return np.asarray(fcluster(tree, n_clusters, "maxclust"))
+    # Very few words would otherwise end up one to a cluster.
+    return np.asarray(fcluster(tree, min(n_clusters, max(len(distances) // 3, 1)), "maxclust"))
 
 
 def coverage(positives: NDArray[np.bool_]) -> int:
@@ -55,7 +105,7 @@ def coverage(positives: NDArray[np.bool_]) -> int:
 
 def ranked_groups(labels: Labels, positives: NDArray[np.bool_]) -> list[Group]:
     """Clusters of the right size by coverage, and then the others by how near they come."""
-    groups: Iterable[Group] = (np.flatnonzero(labels == n) for n in np.unique(labels[labels >= 0]))
+    groups = (np.flatnonzero(labels == n) for n in np.unique(labels[labels >= 0]))
 
     def rank(group: Group) -> tuple[float, int]:
         misfit = max(_FEWEST_WORDS / len(group), len(group) / _MOST_WORDS, 1)

@@ -13,6 +13,8 @@ from facetsense.errors import InputError, NotFoundError, check_whole
 
 Item = str | int  # a name, or a row number
 
+MAX_WIDTH = 8192
+
 
 class Names:
     def __init__(self, names: list[str]) -> None:
@@ -47,14 +49,19 @@ def _loose(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
+def listed(words: str | Iterable[str]) -> list[str]:
+    """One word, or several, as a list."""
+    return [words] if isinstance(words, str) else [str(word) for word in words]
+
+
 def check_names(names: Iterable[object] | None, n_items: int) -> list[str]:
     if names is None:
         return [str(row) for row in range(n_items)]
     if isinstance(names, str):
         raise InputError("names must be a list with one name for each item.")
-    listed = ["" if name is None else unicodedata.normalize("NFC", str(name)) for name in names]
-    _check_in_line("names", len(listed), n_items)
-    return [name.strip() for name in listed]
+    spelt = ["" if name is None else unicodedata.normalize("NFC", str(name)) for name in names]
+    _check_in_line("names", len(spelt), n_items)
+    return [name.strip() for name in spelt]
 
 
 def check_vectors(vectors: ArrayLike, n_items: int) -> NDArray[Any]:
@@ -64,8 +71,9 @@ def check_vectors(vectors: ArrayLike, n_items: int) -> NDArray[Any]:
             matrix = np.array(matrix.tolist(), np.float64)
     except (TypeError, ValueError):
         raise InputError("vectors must be numbers, with as many in every row.") from None
-    if matrix.ndim != 2 or not matrix.shape[1]:
+    if matrix.ndim != 2:
         raise InputError(f"vectors must have one row for each item, not the shape {matrix.shape}.")
+    check_whole("The vectors' width", matrix.shape[1], 2, MAX_WIDTH)
     _check_in_line("vectors", len(matrix), n_items)
     broken = np.flatnonzero(~np.isfinite(matrix).all(axis=1))
     if len(broken):

@@ -1,4 +1,4 @@
-"""The paper's subspace step: word directions that must share few dimensions (section 3.3)."""
+"""The subspace step: the few dimensions in which a group of words has its directions."""
 
 from typing import Any
 
@@ -7,11 +7,21 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from facetsense.facets.directions import STRENGTH, fit_directions
-from facetsense.vectors import Matrix
+from facetsense.vectors import Matrix, unit_rows
+
+_KEPT = 0.95
+
+
+def main_subspace(items: Matrix, mentions: sparse.csr_array, rank: int) -> Matrix:
+    """The default: the fewest orthonormal rows that hold nearly all of the words' directions."""
+    directions = unit_rows(fit_directions(items, mentions).weights)
+    _, strengths, axes = np.linalg.svd(directions, full_matrices=False)
+    needed = np.searchsorted(np.cumsum(strengths**2), _KEPT * np.sum(strengths**2)) + 1
+    return np.asarray(axes[: min(max(needed, 2), rank)], np.float32)
 
 
 def low_rank_subspace(items: Matrix, mentions: sparse.csr_array, rank: int) -> Matrix:
-    """An orthonormal basis, in rows, for the directions that minimise equation 2."""
+    """The paper's: orthonormal rows that span the directions which minimise its equation 2."""
     weights, biases = fit_directions(items, mentions)
     if min(weights.shape) > rank:
         weights = _refit_with_rank(items, mentions.toarray() > 0, weights, biases, rank)

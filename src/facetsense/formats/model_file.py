@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ def write_model(path: PathLike, model: SavedModel) -> None:
     }
     values = {name: value for name, value in model.state.items() if name not in arrays}
     document = {"kind": model.kind, "params": model.params, "state": values}
-    encoded = json.dumps(document, separators=(",", ":"), default=lambda scalar: scalar.item())
+    encoded = json.dumps(document, separators=(",", ":"), default=_plain)
     arrays[_VALUES] = np.frombuffer(encoded.encode(), np.uint8)
     header = {"version": FORMAT_VERSION, "checksum": _checksum(arrays)}
     with replacing(path) as draft:
@@ -52,6 +53,13 @@ def write_model(path: PathLike, model: SavedModel) -> None:
             save_file(arrays, draft, metadata={_HEADER_KEY: json.dumps(header)})
         except SafetensorError as error:
             raise OSError(str(error)) from error
+
+
+def _plain(value: Any) -> Any:
+    """A NumPy number, or a collection that JSON does not know."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.item() if isinstance(value, np.generic) else list(value)
 
 
 def read_model(path: PathLike) -> SavedModel:

@@ -12,7 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from facetsense.errors import InputError, check_choice
+from facetsense.errors import InputError, check_choice, warn
 from facetsense.formats.files import (
     PathLike,
     check_input,
@@ -70,7 +70,7 @@ def _from_binary(path: Path, suffix: str) -> pl.DataFrame:
     except (pl.exceptions.PolarsError, fastexcel.FastExcelError) as error:
         raise InputError(f"{path} is not a whole {suffix} file. Save it again.") from error
     if len(book.sheet_names) > 1:
-        logger.warning("%s has several sheets; reading %r.", path, book.sheet_names[0])
+        warn(f"{path} has several sheets. Only the first, {book.sheet_names[0]!r}, is read.")
     return _from_rows(enumerate(map(list, sheet.iter_rows()), 1), path)
 
 
@@ -144,7 +144,7 @@ def _from_rows(rows: Iterable[Row], path: Path) -> pl.DataFrame:
     start = next(i for i, (_, cells) in enumerate(filled) if _extent(cells) >= usual)
     header_line, header = filled[start]
     if start:
-        logger.warning("%s: the header is taken to be line %d.", path, header_line)
+        logger.info("%s: the header is on line %d.", path, header_line)
     for line, cells in filled[start:]:
         if len(cells) < _extent(header) or _extent(cells) > len(header):
             raise InputError(

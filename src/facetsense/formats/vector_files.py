@@ -1,7 +1,6 @@
 """Word-vector files: word2vec text (which is `.vec`) and binary, and GloVe (text, no header)."""
 
 import codecs
-import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,11 +9,9 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from facetsense.errors import InputError, check_choice, check_whole
+from facetsense.errors import InputError, check_choice, check_whole, warn
 from facetsense.formats.files import PathLike, check_input, format_suffix, open_bytes, write_bytes
 from facetsense.formats.text_files import read_chunks
-
-logger = logging.getLogger(__name__)
 
 Matrix = NDArray[np.float32]
 Block = tuple[list[str], Matrix]
@@ -49,7 +46,7 @@ def read_vectors(path: PathLike, limit: int | None = None) -> Block:
     for row, word in enumerate(words):
         first_rows.setdefault(word, row)
     repeats = len(words) - len(first_rows)
-    logger.warning("%s repeats %d words; the first vector of each is kept.", path, repeats)
+    warn(f"{path} repeats {repeats:,} words. The first vector of each is kept.")
     return list(first_rows), matrix[list(first_rows.values())]
 
 

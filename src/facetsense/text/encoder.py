@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, count, groupby
 from pathlib import Path
 from typing import Any
@@ -18,19 +18,21 @@ from facetsense.text.pieces import PieceTable, expand, with_room
 from facetsense.text.tokens import tokenize
 from facetsense.threads import map_in_order
 
+Splitter = Callable[[str], list[str]]
+
 _BATCH = 1 << 20  # characters or tokens encoded at a time
 _END_OF_LIST = object()
 
 
 def encode(
-    corpus: Corpus, *, pretokenized: bool = False, encoding: str | None = None
+    corpus: Corpus, split: Splitter = tokenize, encoding: str | None = None
 ) -> EncodedCorpus:
     """Read the corpus once. A line of a file, a string and a token list each make one line."""
     if isinstance(corpus, str | os.PathLike):
         corpus = [Path(corpus)]
     if not isinstance(corpus, Iterable) or isinstance(corpus, Mapping | bytes):
         raise InputError(_not_a_corpus(corpus))
-    encoder = _Encoder(pretokenized)
+    encoder = _Encoder(split)
     with stage("Reading", None, "words") as advance:
         for kind, items in groupby(corpus, _kind):
             if kind == "tokens":
@@ -47,8 +49,8 @@ def encode(
 class _Encoder:
     """Numbers words as they first appear, and by frequency once all are counted."""
 
-    def __init__(self, pretokenized: bool) -> None:
-        self._pretokenized = pretokenized
+    def __init__(self, split: Splitter) -> None:
+        self._split = split
         self._index: defaultdict[Any, int] = defaultdict(count().__next__)
         self._index[_END_OF_LIST]  # id 0, until `finish`
         self._counts = np.zeros(1, np.int64)
@@ -71,7 +73,7 @@ class _Encoder:
             yield expand(numbers, self._piece_starts, self._piece_words)
 
     def _add_pieces(self, pieces: list[str]) -> None:
-        words = [tokenize(piece, self._pretokenized) for piece in pieces]
+        words = list(map(self._split, pieces))
         ids = self.encode_tokens(list(chain.from_iterable(words)))
         first, used = self._n_pieces + 1, self._piece_starts[self._n_pieces]
         self._piece_starts = with_room(self._piece_starts, first + len(words))

@@ -9,6 +9,7 @@ from facetsense.errors import InputError
 from facetsense.estimator import Estimator
 from facetsense.formats.model_file import State
 from facetsense.text.corpus import Corpus, EncodedCorpus
+from facetsense.text.tokens import split_at_spaces, tokenize
 from facetsense.vectors import WordVectors
 from facetsense.word2vec.settings import Settings
 
@@ -93,7 +94,7 @@ class Word2Vec(Estimator):
         from facetsense.text.encoder import encode  # Numba is imported for fitting only
 
         Settings.from_params(self.get_params())  # a bad value is refused before the reading
-        return encode(corpus, pretokenized=self.pretokenized, encoding=self.encoding)
+        return encode(corpus, split_at_spaces if self.pretokenized else tokenize, self.encoding)
 
     def fit_encoded(self, corpus: EncodedCorpus) -> Self:
         from facetsense.word2vec.training import Trainer

@@ -1,4 +1,4 @@
-"""The space of items: PPMI weights, angular distances, and landmark MDS.
+"""The paper's space of items: PPMI weights, angular distances, and landmark MDS.
 
 Classical MDS needs every pair of items. Landmark MDS (de Silva and Tenenbaum 2004) scales a
 sample and places every item, a new one too, by its distances to that sample. It equals
@@ -6,11 +6,12 @@ classical MDS when every item is a landmark.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 
+from facetsense.facets.lsa import unit_sparse_rows
 from facetsense.formats.model_file import State
 from facetsense.threads import count_workers, map_in_order
 from facetsense.vectors import Matrix
@@ -22,17 +23,16 @@ _BLOCK_ROWS = 1024
 def ppmi(counts: sparse.csr_array, word_shares: Matrix) -> sparse.csr_array:
     """Positive pointwise mutual information of item and word, in rows of length 1."""
     weights = counts.astype(np.float32)
-    row_sizes = np.diff(weights.indptr)
-    expected = np.repeat(weights.sum(axis=1), row_sizes) * word_shares[weights.indices]
-    weights.data = np.maximum(np.log(weights.data / expected), 0)
-    lengths = np.sqrt(weights.multiply(weights).sum(axis=1))
-    weights.data /= np.repeat(np.maximum(lengths, 1e-30), row_sizes)
+    totals = np.repeat(weights.sum(axis=1), np.diff(weights.indptr))
+    weights.data = np.maximum(np.log(weights.data / (totals * word_shares[weights.indices])), 0)
     weights.eliminate_zeros()
-    return weights
+    return unit_sparse_rows(weights)
 
 
 @dataclass(frozen=True)
 class LandmarkMds:
+    kind: ClassVar[str] = "mds"
+
     word_shares: Matrix
     landmarks: sparse.csr_array  # one column for each
     mean_squares: Matrix  # of the distances to each landmark
@@ -44,7 +44,7 @@ class LandmarkMds:
     ) -> Self:
         from scipy.linalg import eigh
 
-        word_shares = (counts.sum(axis=0) / counts.sum()).astype(np.float32)
+        word_shares = (np.maximum(counts.sum(axis=0), 1) / counts.sum()).astype(np.float32)
         rows = np.sort(np.random.default_rng(seed).permutation(counts.shape[0])[:n_landmarks])
         weights = ppmi(counts[rows], word_shares)
         landmarks = weights.T.tocsr()

@@ -1,4 +1,4 @@
-"""Items' descriptions, as bags of words with one row for each item."""
+"""Items' descriptions: strings, token lists or bags of words, with one row for each item."""
 
 import html
 import math
@@ -8,11 +8,10 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from facetsense.errors import InputError
-from facetsense.text.corpus import LINE_END, EncodedCorpus, Ids
-from facetsense.text.encoder import encode
+from facetsense.text.lines import Lines
+from facetsense.text.tokens import words_and_marks
 
 Description = str | Sequence[str] | Mapping[str, float] | None
 
@@ -46,13 +45,17 @@ def _description(text: object, row: int) -> Any:
     )
 
 
-def encode_descriptions(descriptions: list[Any]) -> EncodedCorpus:
-    """One line for each item. Word counts are spelt out, in a shuffled order."""
+def encode_descriptions(descriptions: list[Any]) -> Lines:
+    """One line for each item, with its case and punctuation. Word counts are spelt out."""
+    from facetsense.text.encoder import encode  # queries about known items need no Numba
+
     random = np.random.default_rng(0)
-    return encode(
+    spelt = (
         _spell_out(text, row, random) if isinstance(text, Mapping) else text
         for row, text in enumerate(descriptions)
     )
+    corpus = encode(spelt, words_and_marks)
+    return Lines(corpus.words, corpus.ids.read(0, len(corpus.ids)))
 
 
 def _spell_out(bag: Mapping[str, Any], row: int, random: np.random.Generator) -> list[str]:
@@ -62,20 +65,3 @@ def _spell_out(bag: Mapping[str, Any], row: int, random: np.random.Generator) ->
             raise InputError(f"Item {row} counts {word!r} {count!r} times. Give whole numbers.")
         tokens += [word] * int(min(float(count), _MOST_REPEATS))
     return [tokens[i] for i in random.permutation(len(tokens)).tolist()]
-
-
-def count_words(corpus: EncodedCorpus, columns: Ids, n_columns: int) -> sparse.csr_array:
-    """Count word w of each line in column `columns[w]`, or nowhere if that is negative."""
-    columns = np.append(columns, -1)  # where LINE_END looks
-    blocks, carried = [sparse.csr_array((0, n_columns), dtype=np.float32)], None
-    for ids in corpus.ids:
-        lines, found = np.cumsum(ids == LINE_END, dtype=np.int32), columns[ids].astype(np.int32)
-        shape, counted = (lines[-1] + 1, n_columns), found >= 0
-        ones = np.ones(counted.sum(), np.float32)
-        block = sparse.csr_array((ones, (lines[counted], found[counted])), shape=shape)
-        if carried is not None:  # the line that the last span left unfinished
-            carried.resize(shape)
-            block += carried
-        blocks.append(block[:-1])
-        carried = block[-1:]
-    return sparse.vstack(blocks, format="csr")

@@ -1,0 +1,230 @@
+"""Fitting a space, from the descriptions to the named facets."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from facetsense.errors import InputError, check_choice, check_number, check_whole, warn
+from facetsense.estimator import check_seed
+from facetsense.facets import kinds, screening
+from facetsense.facets.atlas import Atlas
+from facetsense.facets.catalogue import Catalogue, Request
+from facetsense.facets.directions import ranking_directions
+from facetsense.facets.discovery import DEFAULT_METHOD, STEPS, Found, discover
+from facetsense.facets.evidence import weigh_words
+from facetsense.facets.facet import Facet
+from facetsense.facets.items import check_names, check_vectors, listed
+from facetsense.facets.lsa import SmoothedLsa
+from facetsense.facets.mds import LandmarkMds
+from facetsense.facets.placement import Frame, Placement, has_words
+from facetsense.facets.reading import Reader, Reading
+from facetsense.facets.sentence_encoder import encode_sentences
+from facetsense.progress import stage
+from facetsense.senses.estimator import SenseEmbeddings
+from facetsense.text.descriptions import Description, as_descriptions
+from facetsense.text.lines import Lines
+from facetsense.vectors import Matrix, WordVectors
+
+if TYPE_CHECKING:
+    from facetsense.facets.space import ConceptualSpace
+
+MIN_ITEMS, MIN_WORDS = 50, 10
+# Facets are sought in a sample of this size at most. Every item is then placed in them.
+_SAMPLE_ITEMS, _SAMPLE_CHARACTERS = 60_000, 60_000_000
+_EXAMPLES = 5
+
+
+def fit_space(
+    space: "ConceptualSpace",
+    texts: Iterable[Description],
+    names: Iterable[object] | None,
+    vectors: ArrayLike | None,
+) -> tuple[Placement, Atlas]:
+    seeds = _check_parameters(space)
+    descriptions = as_descriptions(texts)
+    item_names = check_names(names, len(descriptions))
+    if vectors is not None and space.encoder is not None:
+        raise InputError("Give either vectors or an encoder, not both.")
+    matrix = None if vectors is None else check_vectors(vectors, len(descriptions))
+    _check_enough("have a description", sum(map(bool, descriptions)), len(descriptions))
+    given = space.word_vectors
+    if given is not None and not isinstance(given, WordVectors):
+        given = WordVectors.read(given)
+
+    sample = _sample(descriptions, space.random_state)
+    reader, reading = _read(space, [descriptions[row] for row in sample], seeds)
+    request = Request(
+        space.n_facets,
+        space.facet_dim,
+        screening.seed_groups(seeds, reader),
+        space.overlap,
+        space.n_clusters,
+        space.random_state,
+    )
+    is_whole = len(sample) == len(descriptions)
+    counts = reading.lines.bags(reader.features) if is_whole else reader.count(descriptions)
+    described = has_words(counts)
+    _check_described(described, has_vectors=matrix is not None)
+    rows = sample[described[sample]]
+    fresh = reading.lines.without_repeats()
+    with ThreadPoolExecutor(1) as background:
+        word_vectors = background.submit(_word_vectors, space, fresh, reader.features, given)
+        placement, items = _place(space, reader, descriptions, counts, matrix, rows)
+        with stage("Weighing words", None, ""):
+            fresh_counts = fresh.bags(reader.features)
+            kept = has_words(fresh_counts)
+            own_vectors = None if placement.embedding else items[sample[kept]]
+            mentions = (counts[rows] > 0).astype(np.float32).T.tocsr()
+            catalogue = Catalogue(
+                items=items[rows],
+                words=reader.features,
+                mentions=mentions,
+                evidence=weigh_words(fresh_counts[kept], own_vectors, space.random_state),
+                allowed=screening.allowed_words(reader, mentions, listed(space.exclude_words or ())),
+                is_incidental=screening.incidental_words(reading, reader.features, counts[rows]),
+                word_vectors=word_vectors.result(),
+            )
+    found = discover(catalogue, request, space.method)
+    if not found:
+        raise InputError(
+            "There are no reliable facets: no group of words says more about the items than "
+            "chance would. Check that texts and vectors line up, or give more items, longer "
+            "descriptions or seed words."
+        )
+    directions = ranking_directions(catalogue.items, mentions)
+    given_names = [*seeds, *[None] * len(found)]
+    facets = tuple(
+        _facet(one, name, catalogue, directions, items, item_names)
+        for one, name in zip(found, given_names, strict=False)
+    )
+    used = counts.indptr.astype(np.int64), counts.indices.astype(np.uint16)
+    return placement, Atlas(item_names, items, reader.features, directions, *used, facets)
+
+
+def _check_parameters(space: "ConceptualSpace") -> dict[str, list[str]]:
+    """Return the seed words as lists."""
+    check_choice("method", space.method, STEPS)
+    check_whole("n_facets", space.n_facets, 1, 100)
+    check_whole("facet_dim", space.facet_dim, 1, 100)
+    check_whole("space_dim", space.space_dim, 2, 1000)
+    check_whole("min_count", 1 if space.min_count is None else space.min_count, 1)
+    check_whole("n_clusters", space.n_clusters, 1)
+    check_number("overlap", space.overlap, 0, 1)
+    check_seed(space.random_state)
+    if not isinstance(space.senses, SenseEmbeddings | None):
+        raise InputError("senses must be a fitted SenseEmbeddings. Open a file with load.")
+    if not isinstance(space.seed_words, Mapping | None):
+        raise InputError('seed_words must map names to words: {"cuisine": ["thai", "greek"]}.')
+    seeds = {str(name): listed(words) for name, words in (space.seed_words or {}).items()}
+    check_whole("The number of seed words", sum(map(len, seeds.values())), 0, 5000)
+    if seeds and space.method != DEFAULT_METHOD:
+        raise InputError(f"The method {space.method!r} takes no seed words. Use the default.")
+    if len(seeds) > space.n_facets:
+        raise InputError(f"{len(seeds)} facets are seeded. Raise n_facets to that at least.")
+    return seeds
+
+
+def _check_enough(what: str, count: int, n_items: int) -> None:
+    if count < MIN_ITEMS:
+        raise InputError(
+            f"Facets need at least {MIN_ITEMS} items, and work best with hundreds, "
+            f"but only {count} of {n_items:,} {what}."
+        )
+
+
+def _check_described(described: NDArray[np.bool_], has_vectors: bool) -> None:
+    _check_enough("have a usable description", int(described.sum()), len(described))
+    if not described.all():
+        warn(
+            f"{np.count_nonzero(~described):,} of {len(described):,} items have no usable text, "
+            f"the first in row {described.argmin()}. They keep their rows"
+            + ("." if has_vectors else ", but are never offered as results.")
+        )
+
+
+def _sample(descriptions: list[Any], seed: int | None) -> NDArray[np.intp]:
+    order = np.random.default_rng(seed).permutation(len(descriptions))[:_SAMPLE_ITEMS]
+    texts = (descriptions[row] for row in order)
+    sizes = np.cumsum([len(text) * (1 if isinstance(text, str) else 6) for text in texts])
+    return np.sort(order[: max(np.count_nonzero(sizes <= _SAMPLE_CHARACTERS), 2000)])
+
+
+def _read(
+    space: "ConceptualSpace", descriptions: list[Any], seeds: dict[str, list[str]]
+) -> tuple[Reader, Reading]:
+    is_default = space.method == DEFAULT_METHOD
+    usual_count = 10 if not is_default else 5 if len(descriptions) > 1000 else 3
+    reader, reading = Reader.fit(
+        descriptions,
+        language=space.language,
+        min_count=space.min_count or usual_count,
+        most_items=1 if is_default else screening.MOST_ITEMS_WITH_A_WORD,
+        with_phrases=is_default,
+        nouns_and_adjectives=space.nouns_and_adjectives,
+        senses=space.senses,
+        wanted=[word for words in seeds.values() for word in words],
+    )
+    if len(reader.features) < MIN_WORDS:
+        raise InputError(
+            f"The texts share only {len(reader.features)} words, apart from stop words; "
+            f"facets need {MIN_WORDS}. Give longer descriptions, or lower min_count."
+        )
+    return reader, reading
+
+
+def _place(
+    space: "ConceptualSpace",
+    reader: Reader,
+    descriptions: list[Any],
+    counts: sparse.csr_array,
+    vectors: NDArray[Any] | None,
+    rows: NDArray[np.intp],
+) -> tuple[Placement, Matrix]:
+    """Build the space on the given rows, and place every item in it."""
+    embedding, known = None, has_words(counts) | (vectors is not None)
+    if space.encoder is not None:
+        vectors = encode_sentences(space.encoder, descriptions)
+    elif vectors is None:
+        with stage("Placing items", None, ""):
+            kind = SmoothedLsa if space.method == DEFAULT_METHOD else LandmarkMds
+            embedding = kind.fit(counts[rows], space.space_dim, space.random_state)
+            vectors = embedding.place(counts)
+    frame = Frame.fit(vectors[rows])
+    items = frame.apply(vectors)
+    items[~known] = 0
+    return Placement(reader, embedding, space.encoder, frame), items
+
+
+def _word_vectors(
+    space: "ConceptualSpace", lines: Lines, features: list[str], given: WordVectors | None
+) -> Matrix:
+    outside = None if given is None else kinds.given_vectors(given, features)
+    if outside is not None and outside.any(axis=1).sum() < MIN_WORDS:
+        raise InputError("The word vectors know hardly any of the texts' words. Give others.")
+    if space.method == DEFAULT_METHOD:
+        return kinds.blended_vectors(lines, features, outside, space.random_state)
+    return kinds.trained_vectors(lines, features, space.random_state) if outside is None else outside
+
+
+def _facet(
+    found: Found,
+    name: str | None,
+    catalogue: Catalogue,
+    directions: Matrix,
+    items: Matrix,
+    names: list[str],
+) -> Facet:
+    words = tuple(catalogue.words[i] for i in found.words)
+    examples = (items @ directions[found.words[:_EXAMPLES]].T).argmax(axis=0)
+    return Facet(
+        name=name or "/".join(words[:3]),
+        words=words,
+        related=tuple(catalogue.words[i] for i in found.related),
+        examples=tuple(dict.fromkeys(names[row] for row in examples)),
+        reliability=float(np.clip(catalogue.evidence.reliability[found.words].mean(), 0, 1)),
+        basis=np.ascontiguousarray(found.basis),
+    )

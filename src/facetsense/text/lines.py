@@ -1,0 +1,94 @@
+"""A small encoded text that is held in memory and can be rewritten: the items' descriptions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from facetsense.text.corpus import LINE_END, EncodedCorpus, Ids, IdStream
+
+_PASSAGE = 20  # tokens; a shorter run can recur by chance
+
+
+@dataclass(frozen=True)
+class Lines:
+    words: list[str]
+    ids: Ids  # each line is followed by LINE_END, so `table[ids]` reads a table's last entry
+
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        return np.bincount(self.ids[self.ids != LINE_END], minlength=len(self.words))
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {word: i for i, word in enumerate(self.words)}
+
+    @cached_property
+    def line_numbers(self) -> Ids:
+        """For each word; a line's end counts to the next line."""
+        return np.cumsum(self.ids == LINE_END, dtype=np.int32)
+
+    def where(self, truths: Iterable[bool]) -> NDArray[np.bool_]:
+        """Spread one truth value for each word over the tokens."""
+        return np.array([*truths, False], bool)[self.ids]
+
+    def share(self, marked: NDArray[np.bool_]) -> NDArray[np.float64]:
+        """For each word, the share of its tokens that are marked."""
+        found = np.bincount(self.ids[marked & (self.ids != LINE_END)], minlength=len(self.words))
+        return found / np.maximum(self.counts, 1)
+
+    def respelt(self, spellings: Iterable[str]) -> "Lines":
+        """Give each word a new spelling. Words that are then spelt alike become one."""
+        index: dict[str, int] = {}
+        new_ids = [index.setdefault(spelling, len(index)) for spelling in spellings]
+        return Lines(list(index), np.array([*new_ids, LINE_END], np.int32)[self.ids])
+
+    def by_frequency(self) -> "Lines":
+        order = np.argsort(-self.counts, kind="stable")
+        new_ids = np.append(np.argsort(order), LINE_END).astype(np.int32)
+        kept = order[: np.count_nonzero(self.counts)].tolist()
+        return Lines([self.words[i] for i in kept], new_ids[self.ids])
+
+    def as_corpus(self) -> EncodedCorpus:
+        ranked, stream = self.by_frequency(), IdStream()
+        stream.append(ranked.ids)
+        return EncodedCorpus(ranked.words, ranked.counts, stream)
+
+    def has_word_order(self) -> bool:
+        """False for bags written out as text, in which a word's repeats stand together."""
+        is_word = self.where(word[:1].isalpha() for word in self.words)[1:]
+        return bool((is_word & (self.ids[1:] == self.ids[:-1])).sum() <= 0.1 * is_word.sum())
+
+    def shuffled(self) -> "Lines":
+        """The same lines, each in a random order."""
+        places = np.random.default_rng(0).random(len(self.ids)) * (self.ids != LINE_END)
+        return Lines(self.words, self.ids[np.argsort(self.line_numbers + places)])
+
+    def without_repeats(self) -> "Lines":
+        """Drop each long passage that has been seen before: boilerplate, and copied texts."""
+        starts = len(self.ids) - _PASSAGE + 1
+        if starts < 2:
+            return self
+        hashes, ids = np.zeros(starts, np.uint64), self.ids.view(np.uint32)
+        for offset in range(_PASSAGE):
+            hashes *= np.uint64(0x9E3779B97F4A7C15)
+            hashes += ids[offset : offset + starts]
+        repeated = np.ones(len(self.ids), bool)
+        repeated[np.unique(hashes, return_index=True)[1]] = repeated[starts:] = False
+        covering = np.cumsum(repeated, dtype=np.int32)
+        covering[_PASSAGE:] -= covering[:-_PASSAGE].copy()
+        kept = (covering == 0) | (self.ids == LINE_END)
+        # Texts made from a template are all repeats, and say what they say through them.
+        return Lines(self.words, self.ids[kept]) if kept.mean() > 0.5 else self
+
+    def bags(self, features: Sequence[str]) -> sparse.csr_array:
+        """How often each line uses each feature."""
+        column_of = {word: i for i, word in enumerate(features)}
+        columns = np.array([*(column_of.get(w, -1) for w in self.words), -1], np.int32)[self.ids]
+        counted = columns >= 0
+        places = self.line_numbers[counted], columns[counted]
+        shape = np.count_nonzero(self.ids == LINE_END), len(features)
+        return sparse.csr_array((np.ones(len(places[0]), np.float32), places), shape=shape)
