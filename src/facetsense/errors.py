@@ -20,7 +20,9 @@ class NotFoundError(FacetsenseError, KeyError):
     """The model does not know this word, item or facet."""
 
     def __init__(self, message: str, wanted: object = None, known: Iterable[str] = ()) -> None:
-        super().__init__(message + suggestion(wanted, known) if isinstance(wanted, str) else message)
+        super().__init__(
+            message + suggestion(wanted, known) if isinstance(wanted, str) else message
+        )
 
     def __str__(self) -> str:
         return str(self.args[0])  # KeyError would put the message in quotes

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, is_dataclass
 from typing import Any, TypeVar
 
@@ -18,7 +18,9 @@ def printable(text: str) -> str:
 
 
 def as_record(row: Any) -> dict[str, Any]:
-    return asdict(row) if is_dataclass(row) and not isinstance(row, type) else dict(row._asdict())
+    if is_dataclass(row) and not isinstance(row, type):
+        return asdict(row)
+    return dict(row if isinstance(row, Mapping) else row._asdict())
 
 
 def as_cell(value: object) -> str:
@@ -27,6 +29,17 @@ def as_cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
     return "" if value is None else printable(str(value))
+
+
+def as_cells(rows: Iterable[Any]) -> tuple[list[str], list[list[str]]]:
+    """The header and the cells of one or more rows."""
+    records = [as_record(row) for row in rows]
+    return list(map(printable, records[0])), [list(map(as_cell, r.values())) for r in records]
+
+
+def text_table(header: list[str], rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in [header, *rows])
 
 
 def html_table(header: Iterable[str], rows: Iterable[Sequence[str]]) -> str:
@@ -40,21 +53,15 @@ def html_table(header: Iterable[str], rows: Iterable[Sequence[str]]) -> str:
 class Results(list[Row]):
     """A plain list in every other way; `pandas.DataFrame` takes it as it is."""
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
-        records = [as_record(row) for row in self[:_SHOWN_ROWS]]
-        return list(records[0]), [list(map(as_cell, record.values())) for record in records]
-
     def _rest(self) -> str:
         return f"\n... and {len(self) - _SHOWN_ROWS:,} more" if len(self) > _SHOWN_ROWS else ""
 
     def __repr__(self) -> str:
         if not self:
             return "[]"
-        header, rows = self._cells()
-        rows = [[c if len(c) <= 70 else f"{c[:69]}…" for c in row] for row in [header, *rows]]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        return "\n".join(lines) + self._rest()
+        header, rows = as_cells(self[:_SHOWN_ROWS])
+        rows = [[c if len(c) <= 70 else f"{c[:69]}…" for c in row] for row in rows]
+        return text_table(header, rows) + self._rest()
 
     def _repr_html_(self) -> str:
-        return html_table(*self._cells()) + self._rest() if self else "[]"
+        return html_table(*as_cells(self[:_SHOWN_ROWS])) + self._rest() if self else "[]"

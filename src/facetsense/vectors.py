@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from facetsense.errors import InputError, NotFoundError, check_whole
 from facetsense.formats.files import PathLike
 from facetsense.formats.vector_files import read_vectors, write_vectors
+from facetsense.results import Results
 from facetsense.text.tokens import look_up
 
 Matrix = NDArray[np.float32]
@@ -111,7 +112,9 @@ class WordVectors:
         """The cosine between two words."""
         return float(unit_rows(self[word]) @ unit_rows(self[other]))
 
-    def most_similar(self, positive: Query, negative: Query = (), n: int = 10) -> list[Neighbour]:
+    def most_similar(
+        self, positive: Query, negative: Query = (), n: int = 10
+    ) -> Results[Neighbour]:
         """The words nearest to the sum of `positive` less `negative`, leaving those out.
 
         Each is a word, a vector or a list of them, and counts with length 1.
@@ -128,9 +131,9 @@ class WordVectors:
                 target += sign * unit_rows(np.asarray(term, np.float32))
         scores = self.matrix @ unit_rows(target) * self._inverse_lengths
         scores[given] = -np.inf
-        return [Neighbour(self.words[row], float(scores[row])) for row in best_first(scores, n)]
+        return Results(Neighbour(self.words[i], float(scores[i])) for i in best_first(scores, n))
 
-    def analogy(self, a: str, b: str, c: str, n: int = 10) -> list[Neighbour]:
+    def analogy(self, a: str, b: str, c: str, n: int = 10) -> Results[Neighbour]:
         """`a` is to `b` as `c` is to what?"""
         return self.most_similar([b, c], [a], n)
 

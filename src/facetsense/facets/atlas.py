@@ -115,7 +115,9 @@ class Atlas:
         scores = np.sum([w / total * self.cosines(point, f) for f, w in weights.items()], axis=0)
         words = self._words_of([facet for facet, weight in weights.items() if weight > 0])
         return Results(
-            Match(self.names[r], float(scores[r]), r, self._shared_words(words, point, self.items[r]))
+            Match(
+                self.names[r], float(scores[r]), r, self._shared_words(words, point, self.items[r])
+            )
             for r in self._best_rows(scores, n, left_out)
         )
 
@@ -186,7 +188,9 @@ class Atlas:
             for f, d, own in zip(self.facets, distinctness, self.facet_words, strict=True)
         ]
         matches = Results(
-            Match(self.names[r], float(scores[r]), r, self._shared_words(words, centre, self.items[r]))
+            Match(
+                self.names[r], float(scores[r]), r, self._shared_words(words, centre, self.items[r])
+            )
             for r in self._best_rows(scores, n, examples)
         )
         return Concept(matches, Results(sorted(shares, key=lambda share: -share.share)))

@@ -107,7 +107,7 @@ class _Pool:
         coherence = (self.kinship[block].sum() - size) / (size * (size - 1))
         dimensions = size**2 / np.square(self.agreement[block]).sum()
         importance = self.importance[members].mean()
-        return float(max(coherence, 0) ** 1.5 * importance ** 2 * dimensions**0.5 * size**0.25)
+        return float(max(coherence, 0) ** 1.5 * importance**2 * dimensions**0.5 * size**0.25)
 
     def kind(self, members: Group) -> Matrix:
         return unit_rows(self.kinship[members].mean(axis=0) - self.kinship.mean(axis=0))

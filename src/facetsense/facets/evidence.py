@@ -72,14 +72,20 @@ def _apart_from_length(items: Matrix, lengths: Matrix) -> Matrix:
     return np.asarray(items - trend @ np.linalg.lstsq(trend, items)[0])
 
 
-def _correlations(sums: list[Matrix], spread: Matrix, used: sparse.csr_array) -> tuple[Scores, Scores]:
+def _correlations(
+    sums: list[Matrix], spread: Matrix, used: sparse.csr_array
+) -> tuple[Scores, Scores]:
     found, held_out = sums
     variances = used.sum(axis=0) * (1 - used.mean(axis=0))
     spread_found = found @ spread
     found_size = (spread_found * found).sum(axis=1)
     held_out_size = (held_out @ spread * held_out).sum(axis=1)
-    salience = (found * held_out).sum(axis=1) / np.sqrt(found_size * np.maximum(variances, 1) + 1e-12)
-    reliability = (spread_found * held_out).sum(axis=1) / np.sqrt(found_size * held_out_size + 1e-12)
+    salience = (found * held_out).sum(axis=1) / np.sqrt(
+        found_size * np.maximum(variances, 1) + 1e-12
+    )
+    reliability = (spread_found * held_out).sum(axis=1) / np.sqrt(
+        found_size * held_out_size + 1e-12
+    )
     return salience, reliability
 
 

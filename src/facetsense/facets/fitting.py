@@ -84,7 +84,9 @@ def fit_space(
                 words=reader.features,
                 mentions=mentions,
                 evidence=weigh_words(fresh_counts[kept], own_vectors, space.random_state),
-                allowed=screening.allowed_words(reader, mentions, listed(space.exclude_words or ())),
+                allowed=screening.allowed_words(
+                    reader, mentions, listed(space.exclude_words or ())
+                ),
                 is_incidental=screening.incidental_words(reading, reader.features, counts[rows]),
                 word_vectors=word_vectors.result(),
             )
@@ -207,7 +209,9 @@ def _word_vectors(
         raise InputError("The word vectors know hardly any of the texts' words. Give others.")
     if space.method == DEFAULT_METHOD:
         return kinds.blended_vectors(lines, features, outside, space.random_state)
-    return kinds.trained_vectors(lines, features, space.random_state) if outside is None else outside
+    return (
+        kinds.trained_vectors(lines, features, space.random_state) if outside is None else outside
+    )
 
 
 def _facet(

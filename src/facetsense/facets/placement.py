@@ -60,7 +60,9 @@ class Placement:
             if vectors is not None:
                 raise InputError("This space was built from texts alone. Give no vectors.")
             counts = self.reader.count(descriptions)
-            return np.asarray(self.frame.apply(self.embedding.place(counts)) * has_words(counts)[:, None])
+            return np.asarray(
+                self.frame.apply(self.embedding.place(counts)) * has_words(counts)[:, None]
+            )
         if vectors is None and self.encoder is None:
             raise InputError("This space was fitted on your own vectors. Give the new ones' too.")
         if vectors is None:

@@ -138,7 +138,9 @@ class Reader:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        senses = state["senses"] and SenseEmbeddings.restored(state["senses"], part("senses", state))
+        senses = state["senses"] and SenseEmbeddings.restored(
+            state["senses"], part("senses", state)
+        )
         return cls(state["folds"], state["elides"], senses, state["phrases"], state["features"])
 
 
@@ -163,7 +165,9 @@ def _by_sense(lines: Lines, model: SenseEmbeddings) -> Lines:
     inventory = model.inventory_
     is_word = lines.where(any(map(str.isalnum, word)) for word in lines.words)
     places = np.flatnonzero(is_word | (lines.ids == LINE_END))  # the model knows no punctuation
-    senses = model.annotate(np.append(model.ids_of(lines.words), LINE_END)[lines.ids[places]]).senses
+    senses = model.annotate(
+        np.append(model.ids_of(lines.words), LINE_END)[lines.ids[places]]
+    ).senses
     split = inventory.is_ambiguous(senses)
     used, numbers = np.unique(senses[split], return_inverse=True)
     ids = lines.ids.copy()

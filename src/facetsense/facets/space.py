@@ -165,7 +165,9 @@ class ConceptualSpace(Estimator):
         keys |= {str(i): i for i in range(len(names))}
         keys |= {spelt: i for i, name in enumerate(names) for spelt in (name.lower(), name)}
         if (found := keys.get(wanted, keys.get(wanted.lower()))) is None:
-            raise NotFoundError(f"There is no facet {wanted!r} among {quoted(names)}.", wanted, keys)
+            raise NotFoundError(
+                f"There is no facet {wanted!r} among {quoted(names)}.", wanted, keys
+            )
         return found
 
     def item_row(self, item: Item) -> int:
@@ -193,9 +195,15 @@ class ConceptualSpace(Estimator):
         self.atlas_.facets = facets
         return self
 
-    def coordinates(self, facet: FacetKey) -> Matrix:
-        """The items in one facet, to be compared by cosine."""
-        return self.embedding_ @ self.facets_[self.facet_index(facet)].basis.T
+    def _chosen(self, facet: FacetKey | None) -> tuple[Facet, ...]:
+        return self.facets_ if facet is None else (self.facets_[self.facet_index(facet)],)
+
+    def _basis(self, facet: FacetKey | None = None) -> Matrix:
+        return np.concatenate([one.basis for one in self._chosen(facet)])
+
+    def coordinates(self, facet: FacetKey | None = None) -> Matrix:
+        """The items in one facet, to be compared by cosine, or in all of them side by side."""
+        return self.embedding_ @ self._basis(facet).T
 
     def embed(self, texts: "Iterable[Description]", vectors: ArrayLike | None = None) -> Matrix:
         """New items in the whole space. A space fitted on `vectors` needs theirs too."""
@@ -203,25 +211,23 @@ class ConceptualSpace(Estimator):
 
     def transform(self, texts: "Iterable[Description]", vectors: ArrayLike | None = None) -> Matrix:
         """The coordinates in every facet, side by side, as `get_feature_names_out` names them."""
-        return self.embed(texts, vectors) @ self.bases().T
+        return self.embed(texts, vectors) @ self._basis().T
 
     def fit_transform(self, texts: "Iterable[Description]", y: object = None, **fit: Any) -> Matrix:
         """`y` is ignored: a `Pipeline` passes its labels there."""
-        return self.fit(texts, **fit).embedding_ @ self.bases().T
+        return self.fit(texts, **fit).coordinates()
 
-    def bases(self) -> Matrix:
-        return np.concatenate([facet.basis for facet in self.facets_])
-
-    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        names = [f"{facet.name}_{i}" for facet in self.facets_ for i in range(len(facet.basis))]
+    def get_feature_names_out(
+        self, input_features: object = None, *, facet: FacetKey | None = None
+    ) -> NDArray[np.object_]:
+        names = [f"{f.name}_{i}" for f in self._chosen(facet) for i in range(len(f.basis))]
         return np.array(names, object)
 
     def without(self, facet: FacetKey, items: Matrix | None = None) -> Matrix:
         """`embedding_`, or `items` from `embed`, less all that the facet linearly predicts."""
-        basis = self.facets_[self.facet_index(facet)].basis
         predicts = np.linalg.lstsq(self.coordinates(facet), self.embedding_)[0]
         items = self.embedding_ if items is None else items
-        return np.asarray(items - items @ basis.T @ predicts)
+        return np.asarray(items - items @ self._basis(facet).T @ predicts)
 
     def _point(self, item: Item | None, text: str | None = None) -> tuple[Matrix, list[int]]:
         """Where the query is, and the rows that its answer leaves out."""
@@ -306,7 +312,9 @@ class ConceptualSpace(Estimator):
             **nested("atlas", {name: getattr(atlas, name) for name in arrays}),
             **nested("placement", self.placement_state_),
             **nested("basis", {str(i): facet.basis for i, facet in enumerate(atlas.facets)}),
-            "facets": [[f.name, f.words, f.related, f.examples, f.reliability] for f in atlas.facets],
+            "facets": [
+                [f.name, f.words, f.related, f.examples, f.reliability] for f in atlas.facets
+            ],
         }
 
     def _restore(self, state: State) -> None:

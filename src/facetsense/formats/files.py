@@ -1,16 +1,14 @@
 """Opening what users give us, and never leaving half a file behind."""
 
 import codecs
-import lzma
 import os
 import secrets
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from facetsense.errors import InputError
+from facetsense.errors import FacetsenseError, InputError
 
 PathLike = str | os.PathLike[str]
 
@@ -46,13 +44,14 @@ def files_in(path: PathLike) -> list[Path]:
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """Open a plain or compressed file; a failure to read it names the file."""
-    from isal.isal_zlib import error as isal_error
     from xopen import xopen
 
     try:
         with xopen(check_input(path), "rb", threads=0) as file:
             yield file
-    except (OSError, EOFError, lzma.LZMAError, zlib.error, isal_error) as error:
+    except (FacetsenseError, MemoryError):
+        raise
+    except Exception as error:  # each decompressor that xopen may pick has errors of its own
         reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
         raise InputError(f"Cannot read {path}: {reason}.") from error
 

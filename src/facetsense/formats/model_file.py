@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from facetsense.errors import InputError
-from facetsense.formats.files import PathLike, check_input, replacing
+from facetsense.formats.files import PathLike, check_input, open_bytes, replacing
 
 FORMAT_VERSION = 1
 _HEADER_KEY = "facetsense"
@@ -60,6 +61,12 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
     return value.item() if isinstance(value, np.generic) else list(value)
+
+
+def is_model_file(path: PathLike) -> bool:
+    """A model starts with the size of its header, in 8 bytes, and then with that header."""
+    with open_bytes(Path(path)) as file:
+        return file.read(10)[4:] == b'\0\0\0\0{"'
 
 
 def read_model(path: PathLike) -> SavedModel:

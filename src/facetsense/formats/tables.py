@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from numpy.typing import NDArray
 
 from facetsense.errors import InputError, check_choice, warn
 from facetsense.formats.files import (
@@ -22,6 +23,7 @@ from facetsense.formats.files import (
     write_bytes,
 )
 from facetsense.formats.text_files import read_text
+from facetsense.results import printable
 
 logger = logging.getLogger(__name__)
 
@@ -173,11 +175,32 @@ def write_table(path: PathLike, table: pl.DataFrame) -> None:
     elif suffix == ".jsonl":
         table.write_ndjson(content)
     else:
-        # A spreadsheet would run a cell that begins like a formula.
-        formula = r"^(\s*[=+\-@]|[\t\r])"
-        header = pl.Series(table.columns).str.replace(formula, "'$1")
-        safe = table.with_columns(pl.col(pl.String).str.replace(formula, "'$1"))
-        safe.columns = header.to_list()
+        safe = table.with_columns(_defused(column) for column in table.select(pl.col(pl.String)))
+        safe.columns = _defused(pl.Series(table.columns)).to_list()
         safe.write_csv(content, separator="," if suffix == ".csv" else "\t")
     with write_bytes(path) as file:
         file.write(content.getbuffer())
+
+
+def _defused(cells: pl.Series) -> pl.Series:
+    """A spreadsheet would run a cell that begins like a formula."""
+    return cells.str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1")
+
+
+def write_matrix(
+    path: PathLike, matrix: NDArray[Any], names: list[str] | None, headings: list[str] | None
+) -> None:
+    table = pl.DataFrame(matrix, schema=headings, orient="row")
+    write_table(path, table if names is None else table.insert_column(0, pl.Series("name", names)))
+
+
+def write_projector(path: Path, matrix: NDArray[Any], names: list[str]) -> Path:
+    """Write the TensorBoard projector's vectors, and return the path of its metadata."""
+    # The projector skips a blank line, which would put every later name on the wrong point.
+    labels = _defused(pl.Series([printable(name).strip() or "?" for name in names]))
+    vectors = pl.DataFrame(matrix, orient="row").write_csv(include_header=False, separator="\t")
+    metadata = path.with_suffix(".metadata.tsv")
+    with write_bytes(path) as vector_file, write_bytes(metadata) as name_file:
+        vector_file.write(vectors.encode())
+        name_file.write("".join(f"{label}\n" for label in labels).encode())
+    return metadata

@@ -13,7 +13,9 @@ _LEAST_ASSOCIATION = 0.6  # normalised PMI: 0 by chance, 1 for words that never 
 _FEWEST_LINES = 5
 
 
-def _pair_keys(lines: Lines, joinable: Iterable[bool]) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+def _pair_keys(
+    lines: Lines, joinable: Iterable[bool]
+) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
     """Where two different joinable words meet, and a number for each such pair."""
     can_join, ids = lines.where(joinable), lines.ids
     places = np.flatnonzero(can_join[:-1] & can_join[1:] & (ids[:-1] != ids[1:]))

@@ -21,9 +21,7 @@ _WORD = regex.compile(
 )
 _WORD_OR_MARK = regex.compile(_WORD.pattern + r"| [\p{P}\p{S}]", regex.VERBOSE)
 _UNSPACED = regex.compile(r"[^\s\x00-\x1f]+")
-_UNSEGMENTED = regex.compile(
-    r"[\p{Han}\p{Hiragana}]{7}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{20}"
-)
+_UNSEGMENTED = regex.compile(r"[\p{Han}\p{Hiragana}]{7}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{20}")
 _TYPOGRAPHY = str.maketrans({"’": "'", "\u00ad": None, "\u2010": "-", "\u2011": "-", "İ": "i"})
 
 

@@ -1,0 +1,34 @@
+"""The `facetsense` command. Each command imports what it needs when it runs, to start fast."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    from cyclopts import CycloptsError
+
+    from facetsense.cli.app import app
+    from facetsense.cli.display import reporting, say
+    from facetsense.errors import FacetsenseError
+
+    try:
+        with reporting():
+            app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
+            sys.stdout.flush()
+    except CycloptsError as error:
+        say(f"Error: {error} See --help.")
+        return 2
+    except FacetsenseError as error:
+        say(f"Error: {error}")
+        return 1
+    except MemoryError:
+        say("Error: out of memory. Raise --min-count, or ask for fewer dimensions.")
+        return 1
+    except KeyboardInterrupt:
+        say("Stopped.")
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0

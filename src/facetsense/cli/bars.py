@@ -1,0 +1,39 @@
+"""Progress bars, with speed and time left, on stderr."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from facetsense.progress import Advance, listening
+
+
+def progress_bars() -> AbstractContextManager[None]:
+    """Show a bar for each long step within the `with` block, in a terminal or a notebook."""
+    return listening(_bar)
+
+
+@contextmanager
+def _bar(title: str, total: float | None, unit: str) -> Iterator[Advance]:
+    from rich import progress
+    from rich.console import Console
+
+    class Speed(progress.ProgressColumn):
+        def render(self, task: progress.Task) -> Any:
+            return f"{task.speed:,.0f} {unit}/s" if unit and task.speed else ""
+
+    console = Console(stderr=True)
+    clock = progress.TimeRemainingColumn() if total else progress.TimeElapsedColumn()
+    with progress.Progress(
+        title,
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        Speed(),
+        clock,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+        disable=not (console.is_terminal or console.is_jupyter),
+    ) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda done: bar.advance(task, done)
