@@ -46,9 +46,11 @@ class Estimator(ABC):
         """Write the fitted model to one file, which `facetsense.load` opens."""
         write_model(path, self.saved())
 
+    def saved_params(self) -> dict[str, Any]:
+        return {k: v for k, v in self.get_params().items() if k not in self._inputs}
+
     def saved(self) -> SavedModel:
-        params = {k: v for k, v in self.get_params().items() if k not in self._inputs}
-        return SavedModel(self.kind, params, self._state())
+        return SavedModel(self.kind, self.saved_params(), self._state())
 
     @classmethod
     def restored(cls, params: dict[str, Any], state: State) -> Self:

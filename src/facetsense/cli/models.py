@@ -20,7 +20,7 @@ def show(model: Model, /, *, json: Json = False) -> None:
     facts = {"kind": fitted.kind, **_sizes(fitted)}
     if json:
         facets = {"facets": records(fitted.summary())} if fitted.kind == "facets" else {}
-        write_json(facts | {"parameters": fitted.saved().params} | facets)
+        write_json(facts | {"parameters": fitted.saved_params()} | facets)
         return
     write(repr(fitted))
     write(", ".join(f"{size:,} {name}" for name, size in _sizes(fitted).items()))

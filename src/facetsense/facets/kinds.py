@@ -38,7 +38,8 @@ def trained_vectors(lines: Lines, features: Sequence[str], seed: int | None) -> 
     epochs = min(max(math.ceil(_TRAINING_TOKENS / len(lines.ids)), 3), 50)
     # One thread, so that a seed always gives the same facets.
     model = Word2Vec(64, window=2, min_count=2, epochs=epochs, workers=1, random_state=seed)
-    return _standardised(given_vectors(model.fit_encoded(lines.as_corpus()).vectors_, features))
+    model.fit_encoded(lines.as_corpus(), quiet=True)
+    return _standardised(given_vectors(model.vectors_, features))
 
 
 def slot_vectors(lines: Lines, features: Sequence[str], seed: int | None) -> Matrix:

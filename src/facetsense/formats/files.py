@@ -2,7 +2,9 @@
 
 import codecs
 import os
-import secrets
+import shutil
+import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,20 +84,22 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a draft path with the same suffix, and move it over `path` once it is whole."""
     given = check_output(path)
     target = given.resolve()  # write through a link, not over it
-    draft = target.with_name(f".facetsense-{secrets.token_hex(6)}{given.suffix.lower()}")
+    prefix = f".facetsense-{zlib.crc32(os.fsencode(target.name)):08x}-"
+    for left_by_a_kill in target.parent.glob(f"{prefix}*"):
+        shutil.rmtree(left_by_a_kill, ignore_errors=True)
     try:
-        draft.touch(exist_ok=False)
-        mode = (target if target.exists() else draft).stat().st_mode
-        draft.chmod(0o600)
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.chmod(mode)
-        draft.replace(target)
+        # A folder, which is private, and also takes a writer's own temporary files with it.
+        with tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as folder:
+            draft = Path(folder, f"draft{given.suffix.lower()}")
+            draft.touch()
+            mode = (target if target.exists() else draft).stat().st_mode
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.chmod(mode)
+            draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {given}: {error.strerror or error}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -1,72 +1,94 @@
 """The encoded corpus: text as int32 ids, which every epoch, phase and annotator reads."""
 
+import copy
+import mmap
 import os
 import tempfile
-import threading
-import weakref
-from collections.abc import Iterable, Iterator, Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facetsense.errors import InputError
+from facetsense.shards import Shards
 
 Corpus = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Sequence[str]]
 Ids = NDArray[np.int32]
 
 LINE_END = -1
 SPAN = 1 << 19  # ids handled at a time by a pass over the corpus
-_IN_MEMORY_BYTES = 1 << 27
+_IN_MEMORY_IDS = 1 << 25
 
 
 class IdStream:
-    """A sequence of ids that moves to a temporary file once it is large."""
+    """A sequence of ids, which lies in a memory-mapped temporary file if it is large."""
 
-    def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
-        self._lock = threading.Lock()
-        self._length = 0
-        weakref.finalize(self, self._file.close)
+    def __init__(self, parts: Iterable[Ids]) -> None:
+        self._new_ids: Ids | None = None
+        parts, held, length = iter(parts), [np.empty(0, np.int32)], 0
+        for part in parts:
+            held.append(part)
+            if (length := length + len(part)) > _IN_MEMORY_IDS:
+                self._ids = _spilled(held, parts)
+                return
+        self._ids = np.concatenate(held)
 
     def __len__(self) -> int:
-        return self._length
+        return len(self._ids)
 
-    def write(self, start: int, ids: Ids) -> None:
-        with self._lock:
-            try:
-                self._file.seek(4 * start)
-                self._file.write(ids.data)
-            except OSError as error:
-                raise InputError(
-                    f"Cannot keep the encoded text in {tempfile.gettempdir()}: {error.strerror}. "
-                    "Set TMPDIR to a folder with room for 8 bytes a word."
-                ) from error
-            self._length = max(self._length, start + len(ids))
+    def renumbered(self, new_ids: NDArray[Any]) -> Self:
+        """A view in which each id i reads as `new_ids[i]`."""
+        view, table = copy.copy(self), np.append(new_ids, LINE_END).astype(np.int32)
+        view._new_ids = table if self._new_ids is None else table[self._new_ids]
+        return view
 
-    def append(self, ids: Ids) -> None:
-        self.write(self._length, ids)
+    def _translated(self, ids: Ids) -> Ids:
+        return ids if self._new_ids is None else self._new_ids.take(ids)
 
     def read(self, start: int, stop: int) -> Ids:
         """Positions before the first id and after the last read as line ends."""
-        ids = np.full(stop - start, LINE_END, np.int32)
-        with self._lock:
-            self._file.seek(4 * max(start, 0))
-            self._file.readinto(ids[max(-start, 0) :].data)
-        return ids
+        ids, inside = np.full(stop - start, LINE_END, np.int32), self._ids[max(start, 0) : stop]
+        ids[max(-start, 0) :][: len(inside)] = inside
+        return self._translated(ids)
 
-    def renumber(self, new_ids: Ids) -> None:
-        """Replace each id i with `new_ids[i]`. Line ends and larger ids stay as they are."""
-        for start, stop in self.spans():
-            ids = self.read(start, stop)
-            in_range = ids.view(np.uint32) < len(new_ids)
-            self.write(start, np.where(in_range, new_ids.take(ids, mode="clip"), ids))
+    def around(self, positions: NDArray[np.int64], reach: int) -> Ids:
+        """A row for each position, with `reach` ids on either side. It may cross line ends."""
+        # The last id is a line end, so a row that wraps around the start begins with one.
+        return self._translated(
+            self._ids.take(positions[:, None] + np.arange(-reach, reach + 1), mode="wrap")
+        )
 
-    def spans(self, size: int = SPAN) -> list[tuple[int, int]]:
-        return [(start, min(start + size, len(self))) for start in range(0, len(self), size)]
+    def spans(self) -> list[tuple[int, int]]:
+        return [(start, min(start + SPAN, len(self))) for start in range(0, len(self), SPAN)]
 
-    def __iter__(self) -> Iterator[Ids]:
-        return (self.read(start, stop) for start, stop in self.spans())
+    def checksum(self) -> int:
+        """The same for two streams that were read from the same text."""
+        return zlib.crc32(self._ids.data)
+
+
+def _spilled(held: list[Ids], rest: Iterable[Ids]) -> Ids:
+    def attempt(action: Any, *arguments: Any) -> Any:
+        try:
+            return action(*arguments)
+        except OSError as error:
+            raise InputError(
+                f"Cannot keep the encoded text in {tempfile.gettempdir()}: {error.strerror}. "
+                "Set TMPDIR to a folder with room for 8 bytes a word."
+            ) from error
+
+    file = attempt(tempfile.TemporaryFile)
+    try:
+        while held:
+            attempt(file.write, held.pop(0).data)
+        for part in rest:
+            attempt(file.write, part.data)
+        attempt(file.flush)
+        return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.int32)
+    finally:
+        attempt(file.close)
 
 
 @dataclass(frozen=True)
@@ -75,7 +97,15 @@ class EncodedCorpus:
 
     words: list[str]
     counts: NDArray[np.int64]
-    ids: IdStream  # each line, the last too, is followed by LINE_END
+    shards: Shards[IdStream]  # each line, the last too, is followed by LINE_END
 
     def vocabulary_size(self, min_count: int) -> int:
         return int(np.count_nonzero(self.counts >= min_count))
+
+    def starting_with(self, words: Sequence[str]) -> "EncodedCorpus":
+        """The same text, numbered so that these words come first, whatever their counts."""
+        index = {word: i for i, word in enumerate(words)}
+        new_ids = np.array([index.setdefault(word, len(index)) for word in self.words], np.int32)
+        counts = np.zeros(len(index), np.int64)
+        counts[new_ids] = self.counts
+        return EncodedCorpus(list(index), counts, self.shards.derive(IdStream.renumbered, new_ids))

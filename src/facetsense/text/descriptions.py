@@ -11,6 +11,7 @@ import numpy as np
 
 from facetsense.errors import InputError
 from facetsense.text.lines import Lines
+from facetsense.text.sources import is_missing
 from facetsense.text.tokens import words_and_marks
 
 Description = str | Sequence[str] | Mapping[str, float] | None
@@ -36,7 +37,7 @@ def _description(text: object, row: int) -> Any:
         return _MARKUP.sub(" ", html.unescape(html.unescape(text)))
     if isinstance(text, Mapping):
         return text
-    if text is None or type(text).__name__ == "NAType" or (isinstance(text, Real) and text != text):
+    if is_missing(text):
         return ""
     if isinstance(text, Iterable) and not isinstance(text, bytes):
         return list(text)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from facetsense.shards import Local
 from facetsense.text.corpus import LINE_END, EncodedCorpus, Ids, IdStream
 
 _PASSAGE = 20  # tokens; a shorter run can recur by chance
@@ -53,9 +54,8 @@ class Lines:
         return Lines([self.words[i] for i in kept], new_ids[self.ids])
 
     def as_corpus(self) -> EncodedCorpus:
-        ranked, stream = self.by_frequency(), IdStream()
-        stream.append(ranked.ids)
-        return EncodedCorpus(ranked.words, ranked.counts, stream)
+        ranked = self.by_frequency()
+        return EncodedCorpus(ranked.words, ranked.counts, Local(IdStream([ranked.ids])))
 
     def has_word_order(self) -> bool:
         """False for bags written out as text, in which a word's repeats stand together."""

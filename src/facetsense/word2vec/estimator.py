@@ -1,17 +1,25 @@
 """The `Word2Vec` estimator."""
 
-from typing import Self
+import zlib
+from collections import Counter
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facetsense.errors import InputError
+from facetsense.errors import InputError, check_choice
 from facetsense.estimator import Estimator
+from facetsense.formats.files import PathLike, check_output
 from facetsense.formats.model_file import State
+from facetsense.shards import Local
 from facetsense.text.corpus import Corpus, EncodedCorpus
-from facetsense.text.tokens import split_at_spaces, tokenize
+from facetsense.text.tokens import check_segmented, split_at_spaces, tokenize
 from facetsense.vectors import WordVectors
+from facetsense.word2vec.checkpoint import Checkpoint
 from facetsense.word2vec.settings import Settings
+
+if TYPE_CHECKING:
+    from facetsense.word2vec.learner import Learner
 
 
 class Word2Vec(Estimator):
@@ -32,6 +40,7 @@ class Word2Vec(Estimator):
     min_alpha : the learning rate falls in a straight line to this.
     pretokenized : split text at white space alone, and keep its case and punctuation.
     encoding : of the corpus's files. `None` detects it.
+    client : a Dask client, to read and train on its workers.
 
     Attributes
     ----------
@@ -48,6 +57,7 @@ class Word2Vec(Estimator):
     """
 
     kind = "words"
+    _inputs = ("client",)
 
     vectors_: WordVectors
     context_vectors_: WordVectors
@@ -70,6 +80,7 @@ class Word2Vec(Estimator):
         min_alpha: float = 1e-4,
         pretokenized: bool = False,
         encoding: str | None = None,
+        client: Any = None,
     ) -> None:
         self.vector_size = vector_size
         self.window = window
@@ -84,39 +95,104 @@ class Word2Vec(Estimator):
         self.min_alpha = min_alpha
         self.pretokenized = pretokenized
         self.encoding = encoding
+        self.client = client
 
-    def fit(self, corpus: Corpus, y: object = None) -> Self:
-        """Train on a path, or on any iterable of `Path`s, of strings or of token lists."""
-        return self.fit_encoded(self.encode(corpus))
+    def fit(
+        self,
+        corpus: Corpus,
+        y: object = None,
+        *,
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+    ) -> Self:
+        """Train on a path, or on any iterable of `Path`s, of strings or of token lists.
 
-    def encode(self, corpus: Corpus) -> EncodedCorpus:
-        """Read the corpus as `fit` does, for one or more calls of `fit_encoded`."""
-        from facetsense.text.encoder import encode  # Numba is imported for fitting only
+        A long fit keeps its state in the file `checkpoint`, and a later fit on the same text
+        with the same settings goes on from there. With `resume`, any other fit is refused.
+        """
+        encoded = self.encode(corpus, checkpoint)
+        return self.fit_encoded(encoded, keeping(checkpoint, resume, encoded, self))
 
-        Settings.from_params(self.get_params())  # a bad value is refused before the reading
-        return encode(corpus, split_at_spaces if self.pretokenized else tokenize, self.encoding)
+    def partial_fit(
+        self,
+        corpus: Corpus,
+        y: object = None,
+        *,
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+    ) -> Self:
+        """Go on training on new text. Words that it uses `min_count` times join the vocabulary."""
+        if not self.__sklearn_is_fitted__():
+            return self.fit(corpus, checkpoint=checkpoint, resume=resume)
+        check_choice("A fitted model's vector_size", self.vector_size, self.vectors_.matrix.shape[1:])
+        encoded = self.encode(corpus, checkpoint)
+        totals = Counter(dict(zip(self.vectors_, self.counts_.tolist(), strict=True)))
+        for word, count in zip(encoded.words, encoded.counts.tolist(), strict=True):
+            if word in totals or count >= self.min_count:
+                totals[word] += count
+        ranked = dict(totals.most_common())
+        encoded = encoded.starting_with(list(ranked))
+        learner = self._learner(np.fromiter(ranked.values(), np.int64))
+        rows = [i for i, word in enumerate(ranked) if word in self.vectors_.index]
+        old_rows = [self.vectors_.index[encoded.words[i]] for i in rows]
+        learner.vectors[rows] = self.vectors_.matrix[old_rows]
+        learner.contexts[rows] = self.context_vectors_.matrix[old_rows]
+        return self._train(learner, encoded, keeping(checkpoint, resume, encoded, self, self))
 
-    def fit_encoded(self, corpus: EncodedCorpus) -> Self:
-        from facetsense.word2vec.training import Trainer
+    def encode(self, corpus: Corpus, checkpoint: PathLike | None = None) -> EncodedCorpus:
+        """Check the parameters and read the corpus, for one or more calls of `fit_encoded`."""
+        from facetsense.text.cluster_encoder import encode_on  # Numba is imported for fitting only
+        from facetsense.text.encoder import encode
 
-        settings = Settings.from_params(self.get_params())
-        size = corpus.vocabulary_size(self.min_count)
-        if not corpus.words:
+        Settings.from_params(self.get_params())
+        if checkpoint is not None:
+            check_output(checkpoint)
+        split = split_at_spaces if self.pretokenized else tokenize
+        if self.client is None:
+            words, counts, ids = encode(corpus, split, self.encoding)
+            encoded = EncodedCorpus(words, counts, Local(ids))
+        else:
+            encoded = encode_on(self.client, corpus, split, self.encoding)
+        if not encoded.words:
             raise InputError("The corpus is empty: it holds no word. Give files or texts that do.")
+        check_segmented(encoded.words, encoded.counts)
+        return encoded
+
+    def fit_encoded(
+        self, corpus: EncodedCorpus, checkpoint: Checkpoint | None = None, *, quiet: bool = False
+    ) -> Self:
+        size = corpus.vocabulary_size(self.min_count)
         if size < 2:
             raise InputError(
                 f"Fewer than two words occur min_count={self.min_count} times in a corpus of "
                 f"{corpus.counts.sum():,} words. Lower min_count or give more text. "
                 "In a list, a string is a text and a pathlib.Path is a file."
             )
-        trainer = Trainer(corpus.counts[:size], settings)
-        losses = trainer.train(corpus.ids)
+        return self._train(self._learner(corpus.counts[:size].copy()), corpus, checkpoint, quiet)
+
+    def _learner(self, counts: NDArray[np.int64]) -> "Learner":
+        from facetsense.word2vec.learner import Learner
+
+        learner = Learner(counts, Settings.from_params(self.get_params()))
+        learner.randomise()
+        return learner
+
+    def _train(
+        self,
+        learner: "Learner",
+        corpus: EncodedCorpus,
+        checkpoint: Checkpoint | None,
+        quiet: bool = False,
+    ) -> Self:
+        from facetsense.word2vec.training import train
+
+        losses = train(learner, corpus.shards, None if quiet else "Training", checkpoint)
         self._restore(
             {
-                "words": corpus.words[:size],
-                "vectors": trainer.vectors,
-                "contexts": trainer.contexts,
-                "counts": corpus.counts[:size].copy(),
+                "words": corpus.words[: len(learner.counts)],
+                "vectors": learner.vectors,
+                "contexts": learner.contexts,
+                "counts": learner.counts,
                 "losses": losses,
             }
         )
@@ -136,3 +212,20 @@ class Word2Vec(Estimator):
         self.context_vectors_ = self.vectors_.with_matrix(state["contexts"])
         self.counts_ = state["counts"]
         self.losses_ = state["losses"]
+
+
+def keeping(
+    path: PathLike | None,
+    resume: bool,
+    corpus: EncodedCorpus,
+    model: Estimator,
+    start: Word2Vec | None = None,
+) -> Checkpoint | None:
+    """The checkpoint of a model's fit, which may begin from the vectors of `start`."""
+    if path is None:
+        if resume:
+            raise InputError("To resume, name the checkpoint's file too.")
+        return None
+    params = {k: v for k, v in model.saved_params().items() if k not in ("workers", "encoding")}
+    params["start"] = start and zlib.crc32(start.vectors_.matrix.data)
+    return Checkpoint(path, resume, corpus, params)

@@ -13,27 +13,27 @@ from facetsense.jit import kernel, summing_kernel
 from facetsense.text.corpus import Ids
 from facetsense.word2vec.kernel import Matrix
 
-_HOT_ROWS = 512
+_TOKENS_A_ROW = 32  # a longer job can afford to copy more rows
 
 
 class HotRows:
     """One copy for each thread, in spare rows after the vocabulary's."""
 
-    def __init__(self, vocabulary_size: int, workers: int) -> None:
-        self._count = min(vocabulary_size, _HOT_ROWS) if workers > 1 else 0
-        self._free = [vocabulary_size + i * self._count for i in range(workers)]
-        self.rows_needed = vocabulary_size + workers * self._count
+    def __init__(self, vocabulary_size: int, workers: int, longest_job: int) -> None:
+        self._most = min(vocabulary_size, longest_job // _TOKENS_A_ROW) if workers > 1 else 0
+        self._free = [vocabulary_size + i * self._most for i in range(workers)]
+        self.rows_needed = vocabulary_size + workers * self._most
 
     @contextmanager
-    def private(self, matrices: list[Matrix], ids: list[Ids]) -> Iterator[None]:
+    def private(self, matrices: list[Matrix], ids: list[Ids], job: int) -> Iterator[None]:
         """Point the `ids` at a fresh copy, and merge that copy back afterwards."""
-        offset = self._free.pop()
-        copy = slice(offset, offset + self._count)
-        befores = [matrix[: self._count].copy() for matrix in matrices]
+        offset, count = self._free.pop(), min(self._most, job // _TOKENS_A_ROW)
+        copy = slice(offset, offset + count)
+        befores = [matrix[:count].copy() for matrix in matrices]
         for matrix, before in zip(matrices, befores, strict=True):
             matrix[copy] = before
         for some_ids in ids:
-            _redirect(some_ids, self._count, offset)
+            _redirect(some_ids, count, offset)
         try:
             yield
             for matrix, before in zip(matrices, befores, strict=True):

@@ -1,243 +1,351 @@
 """The training kernel: CBOW and skip-gram with negative sampling.
 
-A *row* is a whole vector held in registers, as several of LLVM's portable `<16 x float>`
-values, which LLVM lowers to AVX-512, AVX2, SSE or NEON. The number of those is the length of
-the `width` tuple, so it is known when compiling. Row arithmetic shares this file with the
-kernel because Numba's cache watches only the file that defines a function.
+Predictions are made in small batches that share their negatives. A batch is updated a few
+columns at a time, so that the negatives and their changes stay in registers throughout.
+
+A *pack* is those few columns of one row, as one of LLVM's portable vectors, which it lowers to
+AVX-512, AVX2, SSE or NEON. A *block* is as many packs as the registers hold, and a row is a whole
+number of blocks. The block's shape is that of a nested tuple, so it is known when compiling.
+Packs are defined here because Numba's cache watches only the kernel's own file.
 """
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
-from facetsense.jit import inlined, kernel
+from facetsense.jit import inlined, summing_kernel
 
-LANES = 16
-ALIGNMENT = 4 * LANES
-
-# The sigmoid and the loss of a negative example, for scores from -_MAX_SCORE to _MAX_SCORE.
-_MAX_SCORE, _STEPS = 8, 1024
-_scores = np.linspace(-_MAX_SCORE, _MAX_SCORE, _STEPS + 1)
-_SIGMOID = (1 / (1 + np.exp(-_scores))).astype(np.float32)
-_SOFTPLUS = np.logaddexp(0, _scores).astype(np.float32)
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+LANES = 16 if "+avx512f" in _FEATURES else 8
+BATCH = 16  # windows that use the same negatives
+_TILE = 5  # negatives in registers at a time
+_MOST_PACKS = 14
+_SLOTS = 8  # scores kept for each prediction: the true word's, a tile's, and padding
+_CERTAIN = 9.9437  # the score at which `_sigmoid` reaches 1
 
 Matrix = NDArray[np.float32]
 Indices = NDArray[np.int32]
-Width = tuple[int, ...]
+Offsets = NDArray[np.uint64]  # where rows start in a matrix, counted in numbers
+Block = tuple[tuple[int, ...], ...]
 
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-_VECTOR = ir.VectorType(_FLOAT, LANES)
-
-
-class _Row(types.Type):  # type: ignore[misc]
-    def __init__(self, parts: int) -> None:
-        self.parts = parts
-        super().__init__(name=f"Row{parts}")
+_INT = ir.IntType(32)
+_CACHE_LINE = ir.VectorType(ir.FloatType(), 16)
 
 
-@register_model(_Row)
-class _RowModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, row: _Row) -> None:
-        super().__init__(manager, row, ir.ArrayType(_VECTOR, row.parts))
+def layout(size: int, lanes: int = LANES) -> tuple[Block, int]:
+    """The block, and the padded width, for vectors of this size."""
+    blocks = math.ceil(size / (_MOST_PACKS * lanes))
+    packs = math.ceil(size / (blocks * lanes))
+    return ((0,) * lanes,) * packs, blocks * packs * lanes
+
+
+class _Packs(types.Type):  # type: ignore[misc]
+    def __init__(self, packs: int, lanes: int) -> None:
+        self.packs, self.lanes = packs, lanes
+        super().__init__(name=f"Packs{packs}x{lanes}")
+
+
+@register_model(_Packs)
+class _PacksModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, value: _Packs) -> None:
+        pack = ir.VectorType(ir.FloatType(), value.lanes)
+        super().__init__(manager, value, ir.ArrayType(pack, value.packs))
 
 
 _operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
-def _parts(builder: Any, row: Any) -> list[Any]:
-    return [builder.extract_value(row, i) for i in range(row.type.count)]
+def _addresses(context: Any, builder: Any, signature: Any, args: Any, packs: Any) -> list[Any]:
+    """Of each pack, for arguments that begin with an array and an offset into its memory."""
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    first = builder.bitcast(builder.gep(data, [args[1]]), packs.element.as_pointer())
+    return [builder.gep(first, [_INT(i)]) for i in range(packs.count)]
 
 
-def _join(builder: Any, parts: Iterable[Any]) -> Any:
-    return cgutils.pack_array(builder, list(parts))
-
-
-def _addresses(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
-    """The addresses of a row's parts, for arguments that begin (matrix, index, row or width)."""
-    matrix, index, shape = signature.args[:3]
-    parts = shape.parts if isinstance(shape, _Row) else len(shape)
-    data = context.make_array(matrix)(context, builder, args[0]).data
-    index = context.cast(builder, args[1], index, types.intp)
-    vectors = builder.bitcast(data, _VECTOR.as_pointer())
-    first = builder.gep(vectors, [builder.mul(index, index.type(parts))])
-    return [builder.gep(first, [_INT(i)]) for i in range(parts)]
-
-
-def _call(builder: Any, name: str, result: Any, *args: Any, **flags: Any) -> Any:
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     signature = ir.FunctionType(result, [arg.type for arg in args])
-    function = cgutils.get_or_insert_function(builder.module, signature, name)
-    return builder.call(function, args, **flags)
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
 
 
-def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
-    return _call(builder, f"llvm.fmuladd.v{LANES}f32", _VECTOR, a, b, c)
+def _shuffle(builder: Any, a: Any, b: Any, places: list[int]) -> Any:
+    return builder.shuffle_vector(a, b, ir.VectorType(_INT, len(places))(places))
 
 
 @_operation
-def _zeros(_: Any, width: Any) -> Any:
+def _load(_: Any, array: Any, offset: Any, shape: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _join(builder, [_VECTOR([-0.0] * LANES)] * len(width))  # adding -0.0 is free
+        packs = context.get_value_type(signature.return_type)
+        addresses = _addresses(context, builder, signature, args, packs)
+        return cgutils.pack_array(builder, [builder.load(a, align=4) for a in addresses])
 
-    return _Row(len(width))(width), generate
-
-
-@_operation
-def _load(_: Any, matrix: Any, index: Any, width: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        addresses = _addresses(context, builder, signature, args)
-        return _join(builder, (builder.load(address, align=4) for address in addresses))
-
-    return _Row(len(width))(matrix, index, width), generate
+    return _Packs(len(shape), len(shape[0]))(array, types.uint64, shape), generate
 
 
 @_operation
-def _store(_: Any, matrix: Any, index: Any, row: Any) -> Any:
+def _store(_: Any, array: Any, offset: Any, packs: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        addresses = _addresses(context, builder, signature, args)
-        for address, value in zip(addresses, _parts(builder, args[2]), strict=True):
-            builder.store(value, address, align=4)
+        for i, address in enumerate(_addresses(context, builder, signature, args, args[2].type)):
+            builder.store(builder.extract_value(args[2], i), address, align=4)
 
-    return types.void(matrix, index, row), generate
+    return types.void(array, types.uint64, packs), generate
 
 
 @_operation
-def _prefetch(_: Any, matrix: Any, index: Any, width: Any) -> Any:
+def _add(_: Any, array: Any, offset: Any, packs: Any) -> Any:
+    """Add to the numbers in memory, a pack at a time, which needs only one more register."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        for_writing, keep_close, data_cache = _INT(1), _INT(3), _INT(1)
-        for address in _addresses(context, builder, signature, args):
+        for i, address in enumerate(_addresses(context, builder, signature, args, args[2].type)):
+            total = builder.fadd(builder.load(address, align=4), builder.extract_value(args[2], i))
+            builder.store(total, address, align=4)
+
+    return types.void(array, types.uint64, packs), generate
+
+
+@_operation
+def _prefetch(_: Any, array: Any, offset: Any, shape: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        lines = ir.ArrayType(_CACHE_LINE, math.ceil(len(shape) * len(shape[0]) / _CACHE_LINE.count))
+        for_reading, keep_near, data_cache = _INT(0), _INT(2), _INT(1)
+        for address in _addresses(context, builder, signature, args, lines):
             line = builder.bitcast(address, cgutils.voidptr_t)
-            hints = for_writing, keep_close, data_cache
+            hints = for_reading, keep_near, data_cache
             _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, *hints)
 
-    return types.void(matrix, index, width), generate
+    return types.void(array, types.uint64, shape), generate
 
 
 @_operation
-def _add_scaled(_: Any, row: Any, factor: Any, other: Any) -> Any:
-    """row + factor * other"""
-
+def _spread(_: Any, number: Any, shape: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lane = builder.insert_element(_VECTOR(None), args[1], _INT(0))
-        factors = builder.shuffle_vector(lane, lane, ir.VectorType(_INT, LANES)(None))
-        pairs = zip(_parts(builder, args[0]), _parts(builder, args[2]), strict=True)
-        return _join(builder, (_multiply_add(builder, factors, b, a) for a, b in pairs))
+        empty = context.get_value_type(signature.return_type).element(None)
+        first = builder.insert_element(empty, args[0], _INT(0))
+        pack = _shuffle(builder, first, first, [0] * len(shape[0]))
+        return cgutils.pack_array(builder, [pack] * len(shape))
 
-    return row(row, types.float32, other), generate
+    return _Packs(len(shape), len(shape[0]))(types.float32, shape), generate
 
 
 @_operation
-def _dot(_: Any, row: Any, other: Any) -> Any:
+def _fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c"""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        sums = [_VECTOR([-0.0] * LANES)] * 2  # two chains hide the latency of each
-        pairs = zip(_parts(builder, args[0]), _parts(builder, args[1]), strict=True)
-        for i, (a, b) in enumerate(pairs):
-            sums[i % 2] = _multiply_add(builder, a, b, sums[i % 2])
-        name = f"llvm.vector.reduce.fadd.v{LANES}f32"
-        return _call(builder, name, _FLOAT, _FLOAT(-0.0), builder.fadd(*sums), fastmath=["reassoc"])
+        name, pack = f"llvm.fmuladd.v{a.lanes}f32", args[0].type.element
+        triples = zip(*(cgutils.unpack_tuple(builder, arg) for arg in args), strict=True)
+        return cgutils.pack_array(builder, [_call(builder, name, pack, *t) for t in triples])
 
-    return types.float32(row, other), generate
+    return a(a, b, c), generate
+
+
+@_operation
+def _totals(_: Any, packs: Any) -> Any:
+    """The sum of each of up to eight packs, as the lanes of one."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def fold(a: Any, b: Any, places: list[int], apart: int) -> Any:
+            partners = [place + apart for place in places]
+            return builder.fadd(_shuffle(builder, a, b, places), _shuffle(builder, a, b, partners))
+
+        parts = [builder.extract_value(args[0], [i, 0]) for i in range(len(packs))]
+        if packs.dtype.lanes > _SLOTS:
+            parts = [fold(part, part, list(range(_SLOTS)), _SLOTS) for part in parts]
+        parts += [parts[0].type(None)] * (_SLOTS - len(parts))
+        # These orders keep to one half of a register for as long as they can, which is cheapest.
+        within, across = ([0, 2, 8, 10, 4, 6, 12, 14], 1), ([0, 1, 2, 3, 8, 9, 10, 11], 4)
+        for order in (within, within, across):
+            parts = [fold(a, b, *order) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+        return cgutils.pack_array(builder, parts)
+
+    return _Packs(1, _SLOTS)(packs), generate
 
 
 @inlined
-def _table_step(score: np.float32) -> np.uint32:
-    step = score * np.float32(_STEPS / (2 * _MAX_SCORE)) + np.float32(_STEPS / 2 + 0.5)
-    step = step if step > 0 else np.float32(0)  # written so that NaN lands in the table too
-    return np.uint32(step if step < _STEPS else np.float32(_STEPS))
+def _sigmoid(score: np.float32) -> np.float32:
+    """By Lambert's continued fraction for tanh, within 0.0001."""
+    f = np.float32
+    x = f(0.5) * min(max(score, f(-_CERTAIN)), f(_CERTAIN))
+    square = x * x
+    above = x * (f(135135) + square * (f(17325) + square * (f(378) + square)))
+    below = f(135135) + square * (f(62370) + square * (f(3150) + square * f(28)))
+    return f(f(0.5) + f(0.5) * above / below)
 
 
 @inlined
-def _predict(
-    hidden: Any,
-    word: int,
-    negatives: Indices,
-    first: int,
-    last: int,
+def _fetch_row(matrix: Matrix, row: int, block: Block) -> None:
+    for column in range(0, matrix.shape[1], len(block) * len(block[0])):
+        _prefetch(matrix, row * matrix.shape[1] + column, block)
+
+
+@inlined
+def _score(
+    inputs: Matrix,
+    row: np.uint64,
     contexts: Matrix,
-    rate: np.float32,
-    width: Width,
-) -> tuple[Any, np.float32]:
-    """Train `hidden` to tell `word` from the negatives; return its change and the loss."""
-    target = _load(contexts, word, width)
-    step = _table_step(-_dot(hidden, target))
-    pull, loss = rate * _SIGMOID[step], _SOFTPLUS[step]
-    change = _add_scaled(_zeros(width), pull, target)
-    _store(contexts, word, _add_scaled(target, pull, hidden))
-    for i in range(first, last):
-        negative = negatives[np.uint64(i)]
-        if negative != word:
-            target = _load(contexts, negative, width)
-            step = _table_step(_dot(hidden, target))
-            push = -rate * _SIGMOID[step]
-            loss += _SOFTPLUS[step]
-            change = _add_scaled(change, push, target)
-            _store(contexts, negative, _add_scaled(target, push, hidden))
-    return change, loss
+    word: np.uint64,
+    tile: Any,
+    block: Block
+) -> Any:
+    """The input's product with the true word and with each negative."""
+    pack = (block[0],)
+    s = s0 = s1 = s2 = s3 = s4 = _spread(-0.0, pack)
+    for start in range(0, contexts.shape[1], len(block) * len(block[0])):
+        for step in range(len(block)):
+            column = np.uint64(start + step * len(block[0]))
+            hidden = _load(inputs, row + column, pack)
+            s = _fma(hidden, _load(contexts, word + column, pack), s)
+            s0 = _fma(hidden, _load(contexts, tile[0] + column, pack), s0)
+            s1 = _fma(hidden, _load(contexts, tile[1] + column, pack), s1)
+            s2 = _fma(hidden, _load(contexts, tile[2] + column, pack), s2)
+            s3 = _fma(hidden, _load(contexts, tile[3] + column, pack), s3)
+            s4 = _fma(hidden, _load(contexts, tile[4] + column, pack), s4)
+    return _totals((s, s0, s1, s2, s3, s4))
 
 
-@kernel
+@inlined
+def _descend(
+    inputs: Matrix,
+    changed: Matrix,
+    rows: Offsets,
+    contexts: Matrix,
+    words: Offsets,
+    tile: Any,
+    pulls: Matrix,
+    size: int,
+    block: Block,
+) -> None:
+    """Move the targets along the inputs, and add the inputs' own changes to `changed`."""
+    pack = (block[0],)
+    for step in range(0, contexts.shape[1], len(block[0])):
+        column = np.uint64(step)
+        t0 = _load(contexts, tile[0] + column, pack)
+        t1 = _load(contexts, tile[1] + column, pack)
+        t2 = _load(contexts, tile[2] + column, pack)
+        t3 = _load(contexts, tile[3] + column, pack)
+        t4 = _load(contexts, tile[4] + column, pack)
+        d0 = d1 = d2 = d3 = d4 = _spread(-0.0, pack)
+        for i in range(size):
+            row, word = rows[i] + column, words[i] + column
+            hidden, target = _load(inputs, row, pack), _load(contexts, word, pack)
+            pull = _spread(pulls[i, 0], pack)
+            moved = _fma(pull, target, _load(changed, row, pack))
+            _store(contexts, word, _fma(pull, hidden, target))
+            pull = _spread(pulls[i, 1], pack)
+            moved, d0 = _fma(pull, t0, moved), _fma(pull, hidden, d0)
+            pull = _spread(pulls[i, 2], pack)
+            moved, d1 = _fma(pull, t1, moved), _fma(pull, hidden, d1)
+            pull = _spread(pulls[i, 3], pack)
+            moved, d2 = _fma(pull, t2, moved), _fma(pull, hidden, d2)
+            pull = _spread(pulls[i, 4], pack)
+            moved, d3 = _fma(pull, t3, moved), _fma(pull, hidden, d3)
+            pull = _spread(pulls[i, 5], pack)
+            moved, d4 = _fma(pull, t4, moved), _fma(pull, hidden, d4)
+            _store(changed, row, moved)
+        _add(contexts, tile[0] + column, d0)
+        _add(contexts, tile[1] + column, d1)
+        _add(contexts, tile[2] + column, d2)
+        _add(contexts, tile[3] + column, d3)
+        _add(contexts, tile[4] + column, d4)
+
+
+@summing_kernel
 def update(
     vectors: Matrix,
     contexts: Matrix,
-    width: Width,
+    block: Block,
     words: Indices,
+    targets: Indices,
     windows: Indices,
     negatives: Indices,
     window: int,
-    n_negatives: int,
-    share: int,
     skip_gram: bool,
     first_rate: float,
     last_rate: float,
 ) -> tuple[float, int]:
-    """Take one gradient step for each window; return the summed loss and its number of terms.
+    """Take a gradient step for each window; return the loss of a sample, and its size.
 
-    A row of `windows` is (start, centre, stop), as positions in `words`. Each run of `share`
-    windows uses the next `n_negatives` of `negatives`.
+    A row of `windows` is (start, centre, stop), as positions in `words`, and predicts
+    `targets[centre]`. Each BATCH windows use the next row of `negatives`.
     """
-    one = np.float32(1)
-    total_loss, predictions = 0.0, 0
-    rate_step = (last_rate - first_rate) / len(windows)
-    first = last = fetched = uses_left = 0
-    fetches = -(-n_negatives // share)
-    for w in range(len(windows)):
-        if not uses_left:
-            first, last, uses_left = last, last + n_negatives, share
-        uses_left -= 1
-        start, centre, stop = windows[w, 0], windows[w, 1], windows[w, 2]
-        # The next word's turn comes `share` windows later: time enough to fetch its rows.
-        _prefetch(contexts, words[min(centre + 1, len(words) - 1)], width)
-        _prefetch(vectors, words[min(centre + window + 1, len(words) - 1)], width)
-        for _ in range(fetches):
-            if fetched < min(last + 2 * n_negatives, len(negatives)):
-                _prefetch(contexts, negatives[fetched], width)
-                fetched += 1
+    width, block_width, last_word = vectors.shape[1], len(block) * len(block[0]), len(words) - 1
+    means, changes = np.empty((BATCH, width), np.float32), np.empty((BATCH, width), np.float32)
+    inputs, changed = (vectors, vectors) if skip_gram else (means, changes)
+    rows, true_words = np.empty(BATCH, np.uint64), np.empty(BATCH, np.uint64)
+    pulls = np.zeros((BATCH, _SLOTS), np.float32)
+    flat_pulls = pulls.reshape(BATCH * _SLOTS)
+    tile = np.empty(_TILE, np.uint64)
+    loss, measured = 0.0, 0
+    for batch in range(len(negatives)):
+        first = batch * BATCH
+        last = min(first + BATCH, len(windows))
+        rate = np.float32(first_rate + (last_rate - first_rate) * first / len(windows))
+        for i in range(negatives.shape[1]):
+            _fetch_row(contexts, negatives[min(batch + 1, len(negatives) - 1), i], block)
+        turns = 1
+        for w in range(first, last):
+            turns = max(turns, skip_gram * (windows[w, 2] - windows[w, 0] - 1))
+        for turn in range(turns):  # skip-gram takes one neighbour from each window at a time
+            size = 0
+            for w in range(first, last):
+                start, centre, stop = windows[w, 0], windows[w, 1], windows[w, 2]
+                true_words[size] = targets[centre] * width
+                if skip_gram:
+                    place = start + turn + (start + turn >= centre)
+                    rows[size] = words[min(place, last_word)] * width
+                    size += place < stop
+                    continue
+                rows[size] = size * width
+                weight = _spread(np.float32(1) / np.float32(stop - start - 1), block)
+                for column in range(0, width, block_width):
+                    mean = _spread(-0.0, block)
+                    _store(changes, size * width + column, mean)
+                    for i in range(start, stop - 1):
+                        row = words[np.uint64(i + (i >= centre))] * width
+                        mean = _fma(weight, _load(vectors, row + column, block), mean)
+                    _store(means, size * width + column, mean)
+                size += 1
 
-        word, rate = words[centre], np.float32(first_rate + w * rate_step)
-        others = stop - start - 1
-        if skip_gram:
-            for i in range(start, stop - 1):
-                neighbour = words[np.uint64(i + (i >= centre))]
-                hidden = _load(vectors, neighbour, width)
-                change, loss = _predict(hidden, word, negatives, first, last, contexts, rate, width)
-                _store(vectors, neighbour, _add_scaled(hidden, one, change))
-                total_loss += loss
-            predictions += others
-        else:
-            hidden, weight = _zeros(width), one / np.float32(others)
-            for i in range(start, stop - 1):
-                neighbour = words[np.uint64(i + (i >= centre))]
-                hidden = _add_scaled(hidden, weight, _load(vectors, neighbour, width))
-            change, loss = _predict(hidden, word, negatives, first, last, contexts, rate, width)
-            for i in range(start, stop - 1):
-                neighbour = words[np.uint64(i + (i >= centre))]
-                moved = _add_scaled(_load(vectors, neighbour, width), one, change)
-                _store(vectors, neighbour, moved)
-            total_loss += loss
-            predictions += 1
-    return total_loss, predictions
+            # The loss is taken before a batch's negatives have learned from it.
+            is_measured = turn == 0 and (batch < 4 or batch % 64 == 0)
+            measured += size * is_measured
+            for done in range(0, negatives.shape[1], _TILE):
+                real = min(negatives.shape[1] - done, _TILE)
+                for j in range(_TILE):
+                    tile[j] = negatives[batch, done + min(j, real - 1)] * width
+                held = tile[0], tile[1], tile[2], tile[3], tile[4]
+                for i in range(size):
+                    if turn == 0 and done == 0 and first + BATCH + i < len(windows):
+                        soon = first + BATCH + i
+                        _fetch_row(contexts, targets[windows[soon, 1]], block)
+                        _fetch_row(vectors, words[min(windows[soon, 1] + window + 1, last_word)], block)
+                    _store(pulls, i * _SLOTS, _score(inputs, rows[i], contexts, true_words[i], held, block))
+                    if done:
+                        pulls[i, 0] = np.inf
+                    for j in range(_TILE):
+                        if held[j] == true_words[i] or j >= real:
+                            pulls[i, 1 + j] = -np.inf
+                for i in range(size * is_measured):
+                    for j in range(1 + _TILE):
+                        score = pulls[i, j] if j else -pulls[i, j]
+                        loss += max(score, 0) + math.log1p(math.exp(-abs(score)))
+                for i in range(BATCH * _SLOTS):
+                    label = np.float32(i % _SLOTS == 0)
+                    flat_pulls[i] = rate * (label - _sigmoid(flat_pulls[i]))
+                _descend(inputs, changed, rows, contexts, true_words, held, pulls, size, block)
+
+        for w in range(first, first if skip_gram else last):
+            start, centre, stop = windows[w, 0], windows[w, 1], windows[w, 2]
+            for column in range(0, width, block_width):
+                change = _load(changes, (w - first) * width + column, block)
+                for i in range(start, stop - 1):
+                    row = words[np.uint64(i + (i >= centre))] * width
+                    _add(vectors, row + column, change)
+    return loss, measured

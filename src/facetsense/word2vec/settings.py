@@ -20,7 +20,7 @@ class Settings:
     sg: bool
     first_rate: float
     last_rate: float
-    workers: int
+    workers: int | None
     random_state: int | None
 
     @classmethod
@@ -32,6 +32,7 @@ class Settings:
         check_choice("sg", params["sg"], (False, True))
         check_number("sample", params["sample"], 0, 1)
         check_seed(params["random_state"])
+        count_workers(params["workers"])
         alpha = params["alpha"]
         if alpha is None:
             alpha = 0.025 if params["sg"] else 0.05
@@ -43,6 +44,6 @@ class Settings:
             sg=bool(params["sg"]),
             first_rate=float(alpha),
             last_rate=float(min(params["min_alpha"], alpha)),
-            workers=count_workers(params["workers"]),
+            workers=params["workers"],
             random_state=params["random_state"],
         )

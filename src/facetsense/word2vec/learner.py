@@ -1,0 +1,135 @@
+"""The vectors in training, and one round of short jobs on threads that share them unlocked."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetsense.errors import InputError
+from facetsense.progress import Advance
+from facetsense.text.corpus import Ids, IdStream
+from facetsense.threads import count_workers, run_all
+from facetsense.word2vec.hot_rows import HotRows
+from facetsense.word2vec.kernel import BATCH, Matrix, layout, update
+from facetsense.word2vec.sampling import draw_negatives, draw_windows, keep_thresholds, noise_table
+from facetsense.word2vec.settings import Settings
+
+MAX_NUMBERS = 2**32  # in one matrix: 16 GB
+# Long jobs keep the threads out of each other's way, but delay what each learns from the others.
+_SHORT_JOB, _ALL_THREADS_JOBS, _FEWEST_JOBS = 1 << 14, 1 << 18, 128
+_JOB_ARITHMETIC = 1 << 29  # keeps a job short whatever the settings, so that Ctrl-C is quick
+_MARGIN_WINDOWS = 8  # a window reaches further than its size, over dropped tokens
+_ALIGNMENT = 64  # bytes
+
+
+class Round(NamedTuple):
+    """One of the equal parts of an epoch."""
+
+    epoch: int
+    part: int
+    parts: int
+    seed: int
+
+
+class Learner:
+    """Word and context vectors for the ids below `len(counts)`. Larger ids are skipped.
+
+    `outputs[i]`, if given, is the id that is predicted where the text has the id i.
+    """
+
+    def __init__(
+        self, counts: NDArray[np.int64], settings: Settings, outputs: Ids | None = None
+    ) -> None:
+        self.counts, self.settings, self.outputs = counts, settings, outputs
+        size = settings.vector_size
+        if len(counts) * size > MAX_NUMBERS:
+            raise InputError(
+                f"{len(counts):,} vectors of {size:,} numbers are past the limit of "
+                f"{MAX_NUMBERS:,} numbers. Raise min_count or lower vector_size."
+            )
+        predicted = counts if outputs is None else np.bincount(outputs, counts, len(counts))
+        thresholds = keep_thresholds(predicted, settings.sample)
+        self._thresholds = thresholds if outputs is None else thresholds[np.append(outputs, -1)]
+        self._noise = noise_table(predicted)
+        self._workers = count_workers(settings.workers)
+        self._longest_job = max(_ALL_THREADS_JOBS // max(self._workers, 2), _SHORT_JOB)
+        self._hot_rows = HotRows(len(counts), self._workers, self._longest_job)
+        self._block, width = layout(size)
+        shape = self._hot_rows.rows_needed, width
+        self._vectors, self._contexts = _aligned_zeros(*shape), _aligned_zeros(*shape)
+        # Views without the padding, which stays zero. Write to them to set the start.
+        self.vectors = self._vectors[: len(counts), :size]
+        self.contexts = self._contexts[: len(counts), :size]
+
+    def randomise(self) -> None:
+        rows, size = self._vectors[: len(self.counts)], self.settings.vector_size
+        np.random.default_rng(self.settings.random_state).random(dtype=np.float32, out=rows)
+        rows -= 0.5
+        rows *= 2 / size
+        rows[:, size:] = 0
+
+    def run(self, ids: IdStream, round_: Round, advance: Advance) -> NDArray[np.float64]:
+        """Return the summed loss and its number of terms."""
+        settings, size = self.settings, self._job_tokens(len(ids), round_.parts)
+        random = np.random.default_rng([round_.seed, round_.epoch, len(ids)])
+        # Shuffled, since a corpus in topic order would leave the last topic's mark on the vectors.
+        starts = random.permutation(np.arange(0, len(ids), size))
+        stops = np.minimum(starts + size, len(ids))
+        done = round_.epoch + np.append(0, np.cumsum(stops - starts)) / max(len(ids), 1)
+        rates = np.interp(done, [0, settings.epochs], [settings.first_rate, settings.last_rate])
+        seeds = random.integers(2**63, size=(len(starts), 2))
+        losses = np.zeros((len(starts), 2))
+
+        def run_job(job: int) -> None:
+            start, stop = int(starts[job]), int(stops[job])
+            losses[job] = self._train_span(ids, start, stop, rates[job : job + 2], seeds[job])
+            advance(stop - start)
+
+        first, last = (len(starts) * i // round_.parts for i in (round_.part, round_.part + 1))
+        run_all(run_job, range(first, last), self._workers)
+        return np.asarray(losses.sum(axis=0))
+
+    def _train_span(
+        self,
+        ids: IdStream,
+        start: int,
+        stop: int,
+        rates: NDArray[np.float64],
+        seeds: NDArray[np.int64],
+    ) -> tuple[float, int]:
+        window, negative = self.settings.window, self.settings.negative
+        margin = _MARGIN_WINDOWS * window
+        span = ids.read(start - margin, stop + margin)
+        words, windows = draw_windows(span, margin, self._thresholds, window, BATCH, seeds[0])
+        targets = words.copy() if self.outputs is None else self.outputs[words]
+        negatives = draw_negatives(self._noise, -(-len(windows) // BATCH) * negative, seeds[1])
+        matrices = [self._vectors, self._contexts]
+        with self._hot_rows.private(matrices, [words, targets, negatives], stop - start):
+            return update(
+                self._vectors,
+                self._contexts,
+                self._block,
+                words,
+                targets,
+                windows,
+                negatives.reshape(-1, negative),
+                window,
+                self.settings.sg,
+                rates[0],
+                rates[1],
+            )
+
+    def _job_tokens(self, tokens: int, parts: int) -> int:
+        settings = self.settings
+        targets = settings.negative + 1
+        rows = targets * (settings.window + 1) if settings.sg else targets + settings.window
+        affordable = _JOB_ARITHMETIC // (rows * self._vectors.shape[1])
+        wanted = min(max(tokens // _FEWEST_JOBS, _SHORT_JOB), self._longest_job)
+        return max(1, min(wanted, affordable, tokens // parts))
+
+
+def _aligned_zeros(rows: int, columns: int) -> Matrix:
+    """A matrix that starts on a cache line."""
+    memory = np.zeros(rows * columns + _ALIGNMENT, np.float32)
+    skip = -memory.ctypes.data % _ALIGNMENT // memory.itemsize
+    return memory[skip : skip + rows * columns].reshape(rows, columns)
