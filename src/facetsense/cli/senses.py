@@ -31,8 +31,8 @@ def fit(
     /,
     *,
     output: Output,
-    method: str = "k-embeddings",
-    max_senses: int = 5,
+    method: str = "topics",
+    max_senses: int | None = None,
     iterations: int = 1,
     training: Training | None = None,
 ) -> None:
@@ -58,5 +58,6 @@ def write_senses(senses: list["Sense"], n_examples: int | None = None) -> None:
     for sense in senses:
         write(f"{sense.label}  {sense.share:.0%}, {sense.count:,} uses")
         write(f"    like: {', '.join(sense.neighbours[:8])}")
+        write(f"    near: {', '.join(sense.context_words)}")
         for example in sense.examples[:n_examples]:
             write(f"    > {example}")

@@ -1,25 +1,23 @@
 """The `SenseEmbeddings` estimator."""
 
-import inspect
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from facetsense.errors import InputError, check_choice, check_whole
+from facetsense.errors import InputError, check_whole
 from facetsense.estimator import Estimator
+from facetsense.formats.files import PathLike
 from facetsense.formats.model_file import State, nested, part
+from facetsense.results import Results
 from facetsense.senses.annotator import UNKNOWN, Annotation, Annotator
 from facetsense.senses.inventory import Inventory, Sense
-from facetsense.text.corpus import LINE_END, Corpus
+from facetsense.text.corpus import LINE_END, Corpus, Ids
 from facetsense.text.tokens import find_words, look_up
 from facetsense.vectors import WordVectors
 from facetsense.word2vec.estimator import Word2Vec
-from facetsense.word2vec.settings import Settings
-
-METHODS = ("k-embeddings",)
 
 
 class TaggedWord(NamedTuple):
@@ -36,11 +34,14 @@ class SenseEmbeddings(Estimator):
 
     Parameters
     ----------
-    method : "k-embeddings" is the method of Vu and Parker (2016).
-    max_senses : the most senses of one word; the paper's K.
+    method : "topics", or "k-embeddings", the method of Vu and Parker (2016).
+    max_senses : the most senses of one word; the paper's K. `None` is 8, or 5 for the paper.
     random_state : seed of every random choice.
-    iterations : how often the text is tagged and the senses are trained.
-    vote_window : neighbours on either side that vote on a token's concept.
+    word_model : a fitted `Word2Vec`, to serve as phase 1.
+    iterations : how often the paper's method tags the text and trains the senses.
+    vote_window : neighbours on either side that vote on a token's concept, in that method.
+    predict_senses : whether phase 2 predicts tagged words, and not plain ones, from the tagged
+        context. `None` does so for the paper's method alone.
     from_scratch : train the senses from random vectors, not from their words' vectors.
     n_examples : passages of the corpus that the model keeps for each sense.
 
@@ -53,17 +54,20 @@ class SenseEmbeddings(Estimator):
     """
 
     kind = "senses"
+    _inputs = ("word_model", "client")
 
     word_vectors_: WordVectors
 
     def __init__(
         self,
-        method: str = "k-embeddings",
-        max_senses: int = 5,
+        method: str = "topics",
+        max_senses: int | None = None,
         random_state: int | None = 0,
         *,
+        word_model: Word2Vec | None = None,
         iterations: int = 1,
         vote_window: int = 5,
+        predict_senses: bool | None = None,
         from_scratch: bool = False,
         n_examples: int = 3,
         vector_size: int = 100,
@@ -77,10 +81,13 @@ class SenseEmbeddings(Estimator):
         workers: int | None = None,
         pretokenized: bool = False,
         encoding: str | None = None,
+        client: Any = None,
     ) -> None:
         self.method = method
         self.max_senses = max_senses
         self.random_state = random_state
+        self.word_model = word_model
+        self.predict_senses = predict_senses
         self.iterations = iterations
         self.vote_window = vote_window
         self.from_scratch = from_scratch
@@ -96,39 +103,20 @@ class SenseEmbeddings(Estimator):
         self.workers = workers
         self.pretokenized = pretokenized
         self.encoding = encoding
+        self.client = client
 
-    def fit(self, corpus: Corpus, y: object = None) -> Self:
-        """Train on a path, or on any iterable of `Path`s, of strings or of token lists."""
-        from facetsense.senses.training import tag_corpus, train_senses
-        from facetsense.senses.vote import Vote, find_concepts
+    def fit(
+        self,
+        corpus: Corpus,
+        y: object = None,
+        *,
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+    ) -> Self:
+        """Train on a corpus, with a checkpoint if wanted, both as in `Word2Vec.fit`."""
+        from facetsense.senses.fitting import fit_senses
 
-        check_choice("method", self.method, METHODS)
-        check_whole("max_senses", self.max_senses, 1, 1000)
-        check_whole("iterations", self.iterations, 1, 100)
-        check_whole("vote_window", self.vote_window, 1, 1000)
-        check_whole("n_examples", self.n_examples, 0, 100)
-        shared = inspect.signature(Word2Vec).parameters
-        words = Word2Vec(**{k: v for k, v in self.get_params().items() if k in shared})
-        encoded = words.encode(corpus)
-        words.fit_encoded(encoded)
-        settings = Settings.from_params(words.get_params())
-
-        annotator, contexts = Vote(self.vote_window), words.context_vectors_.matrix
-        for _ in range(self.iterations):
-            concepts = find_concepts(contexts, self.max_senses, self.random_state)
-            annotator = annotator.with_round(
-                concepts, encoded.ids, len(words.counts_), self.min_count, settings.workers
-            )
-            tagged = tag_corpus(annotator, encoded.ids, self.n_examples, settings.workers)
-            starts = annotator.starts
-            if not tagged.counts.any():
-                raise InputError("No tagged word is seen min_count times. Give more text.")
-            matrix, contexts = train_senses(tagged, starts, words, settings, not self.from_scratch)
-
-        counts = np.where(tagged.counts, tagged.counts, np.repeat(words.counts_, np.diff(starts)))
-        inventory = Inventory.build(
-            words.vectors_, starts, counts, matrix, tagged.passages, encoded.words
-        )
+        inventory, annotator = fit_senses(self, corpus, checkpoint, resume)
         self._adopt(inventory, annotator.state())
         return self
 
@@ -139,17 +127,19 @@ class SenseEmbeddings(Estimator):
 
     @cached_property
     def _annotator(self) -> Annotator:
-        from facetsense.senses.vote import Vote  # Numba is imported once a text is tagged
+        from facetsense.senses.topics import Topics  # Numba is imported once a text is tagged
+        from facetsense.senses.vote import Vote
 
-        return Vote.from_state(self._annotator_state)
+        state = self._annotator_state
+        return Vote.from_state(state) if "rounds" in state else Topics.from_state(state)
 
     @property
     def vectors_(self) -> WordVectors:
         return self.inventory_.vectors
 
-    def senses(self, word: str) -> list[Sense]:
+    def senses(self, word: str) -> Results[Sense]:
         """The senses of a word, commonest first."""
-        return [self.inventory_.describe(sense) for sense in self.inventory_.of_word(word)]
+        return Results(map(self.inventory_.describe, self.inventory_.of_word(word)))
 
     def disambiguate(self, tokens: Sequence[str], position: int) -> Sense:
         """The sense of `tokens[position]` among those tokens."""
@@ -176,10 +166,16 @@ class SenseEmbeddings(Estimator):
             for match, sense, sure in zip(found, senses.tolist(), confidence.tolist(), strict=True)
         ]
 
-    def _annotate(self, tokens: Sequence[str]) -> Annotation:
+    def ids_of(self, tokens: Iterable[str]) -> Ids:
         rows = (look_up(self.word_vectors_.index, token) for token in tokens)
-        ids = [UNKNOWN if row is None else row for row in rows]
-        senses, confidence = self._annotator.annotate(np.array([*ids, LINE_END], np.int32))
+        return np.array([UNKNOWN if row is None else row for row in rows], np.int32)
+
+    def annotate(self, ids: Ids) -> Annotation:
+        """The sense of each id from `ids_of`. LINE_END parts the lines, and follows the last."""
+        return self._annotator.annotate(np.ascontiguousarray(ids, np.int32))
+
+    def _annotate(self, tokens: Sequence[str]) -> Annotation:
+        senses, confidence = self.annotate(np.append(self.ids_of(tokens), LINE_END))
         return Annotation(senses[:-1], confidence[:-1])
 
     def _state(self) -> State:

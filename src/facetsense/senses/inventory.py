@@ -20,6 +20,13 @@ class Sense:
 
     `confidence`, from 0 to 1, and `fallback` are set by `disambiguate`. `fallback` is true
     where the context said nothing, so that the commonest sense was taken.
+
+    Attributes
+    ----------
+    share : of the word's tokens.
+    neighbours : words that could stand in its place.
+    context_words : words that tell this sense, most telling first.
+    examples : passages of the corpus, as tokens.
     """
 
     label: str
@@ -27,6 +34,7 @@ class Sense:
     count: int
     share: float
     neighbours: tuple[str, ...]
+    context_words: tuple[str, ...]
     examples: tuple[str, ...]
     confidence: float | None = field(default=None, compare=False)
     fallback: bool = field(default=False, compare=False)
@@ -40,6 +48,7 @@ class Inventory:
     starts: NDArray[np.int64]
     counts: NDArray[np.int64]
     matrix: Matrix
+    clues: Ids
     passages: Ids
     rare_words: list[str]  # those that only the passages use, numbered on from `words`
     _described: dict[int, Sense] = field(default_factory=dict)
@@ -51,16 +60,17 @@ class Inventory:
         starts: NDArray[np.int64],
         counts: NDArray[np.int64],
         matrix: Matrix,
+        clues: Ids,
         passages: Ids,
         all_words: list[str],
     ) -> Self:
         is_rare = passages >= len(words)
         rare, numbers = np.unique(passages[is_rare], return_inverse=True)
         passages[is_rare] = len(words) + numbers
-        return cls(words, starts, counts, matrix, passages, [all_words[i] for i in rare.tolist()])
+        return cls(words, starts, counts, matrix, clues, passages, [all_words[i] for i in rare.tolist()])
 
     def state(self) -> State:
-        names = "starts", "counts", "matrix", "passages", "rare_words"
+        names = "starts", "counts", "matrix", "clues", "passages", "rare_words"
         return {name: getattr(self, name) for name in names}
 
     @cached_property
@@ -84,6 +94,11 @@ class Inventory:
         row = self.words.row(word)
         return range(self.starts[row], self.starts[row + 1])
 
+    def is_ambiguous(self, senses: Ids) -> NDArray[np.bool_]:
+        """For each annotated token, whether its word has more senses than this one."""
+        has_siblings = np.append(np.diff(self.starts)[self.word_of] > 1, False)
+        return np.asarray(has_siblings.take(senses.view(np.uint32), mode="clip"))
+
     def describe(self, sense: int) -> Sense:
         if sense not in self._described:
             word = self.words.words[self.word_of[sense]]
@@ -94,7 +109,8 @@ class Inventory:
                 count=int(self.counts[sense]),
                 share=float(self.counts[sense] / self.counts[siblings].sum()),
                 neighbours=self._neighbours(sense, siblings),
-                examples=tuple(filter(None, map(self._spell, self.passages[sense]))),
+                context_words=self._spell(self.clues[sense]),
+                examples=tuple(" ".join(e) for e in map(self._spell, self.passages[sense]) if e),
             )
         return self._described[sense]
 
@@ -109,9 +125,9 @@ class Inventory:
         by_word = np.maximum.reduceat(scores, self.starts[:-1])
         return tuple(self.words.words[row] for row in best_first(by_word, _NEIGHBOURS))
 
-    def _spell(self, passage: Ids) -> str:
+    def _spell(self, passage: Ids) -> tuple[str, ...]:
         known = self.words.words
-        return " ".join(
+        return tuple(
             known[i] if i < len(known) else self.rare_words[i - len(known)]
             for i in passage.tolist()
             if i != LINE_END

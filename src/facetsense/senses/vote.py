@@ -14,11 +14,14 @@ from facetsense.formats.model_file import State, nested, part
 from facetsense.jit import kernel
 from facetsense.progress import stage
 from facetsense.senses.annotator import UNKNOWN, Annotation
+from facetsense.shards import Shards
 from facetsense.text.corpus import LINE_END, Ids, IdStream
 from facetsense.threads import map_in_order
 from facetsense.vectors import Matrix, unit_rows
 
 NO_CONCEPT = -2
+
+Counts = NDArray[np.int64]
 
 
 class Round(NamedTuple):
@@ -51,10 +54,8 @@ class Vote:
     def _poll(self, voters: Annotation, concepts: Ids) -> tuple[Ids, NDArray[np.float32]]:
         return vote(_ballots(*voters, concepts), self.window)
 
-    def with_round(
-        self, concepts: Ids, ids: IdStream, n_words: int, min_count: int, workers: int
-    ) -> "Vote":
-        """Hold the vote on the corpus, and keep each tagged form that is seen often enough."""
+    def _count(self, ids: IdStream, concepts: Ids, n_words: int, workers: int) -> Counts:
+        """How often each word is tagged with each concept."""
         margin = self.margin + self.window
         counts = np.zeros((n_words, concepts.max() + 1), np.int64)
 
@@ -67,6 +68,13 @@ class Vote:
             for words, winners in map_in_order(poll, ids.spans(), workers):
                 _count_tags(words, winners, counts)
                 advance(len(words))
+        return counts
+
+    def with_round(
+        self, concepts: Ids, shards: Shards[IdStream], n_words: int, min_count: int, workers: int
+    ) -> "Vote":
+        """Hold the vote on the corpus, and keep each tagged form that is seen often enough."""
+        counts = np.sum(shards.map(self._count, concepts, n_words, workers), axis=0)
         kept = counts >= max(min_count, 1)
         # The last column gives a word that has no tagged form left its one, untagged sense.
         words, tags = np.nonzero(np.column_stack([kept, ~kept.any(axis=1)]))

@@ -7,6 +7,7 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ Ids = NDArray[np.int32]
 LINE_END = -1
 SPAN = 1 << 19  # ids handled at a time by a pass over the corpus
 _IN_MEMORY_IDS = 1 << 25
+_EDGE = np.full(32, LINE_END, np.int32)  # kept at both ends, for `around`
 
 
 class IdStream:
@@ -28,7 +30,7 @@ class IdStream:
 
     def __init__(self, parts: Iterable[Ids]) -> None:
         self._new_ids: Ids | None = None
-        parts, held, length = iter(parts), [np.empty(0, np.int32)], 0
+        parts, held, length = chain(parts, [_EDGE]), [_EDGE], 0
         for part in parts:
             held.append(part)
             if (length := length + len(part)) > _IN_MEMORY_IDS:
@@ -37,7 +39,7 @@ class IdStream:
         self._ids = np.concatenate(held)
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self._ids) - 2 * len(_EDGE)
 
     def renumbered(self, new_ids: NDArray[Any]) -> Self:
         """A view in which each id i reads as `new_ids[i]`."""
@@ -50,16 +52,15 @@ class IdStream:
 
     def read(self, start: int, stop: int) -> Ids:
         """Positions before the first id and after the last read as line ends."""
+        start, stop = start + len(_EDGE), stop + len(_EDGE)
         ids, inside = np.full(stop - start, LINE_END, np.int32), self._ids[max(start, 0) : stop]
         ids[max(-start, 0) :][: len(inside)] = inside
         return self._translated(ids)
 
     def around(self, positions: NDArray[np.int64], reach: int) -> Ids:
         """A row for each position, with `reach` ids on either side. It may cross line ends."""
-        # The last id is a line end, so a row that wraps around the start begins with one.
-        return self._translated(
-            self._ids.take(positions[:, None] + np.arange(-reach, reach + 1), mode="wrap")
-        )
+        rows = np.lib.stride_tricks.sliding_window_view(self._ids, 2 * reach + 1)
+        return self._translated(rows[positions + len(_EDGE) - reach])
 
     def spans(self) -> list[tuple[int, int]]:
         return [(start, min(start + SPAN, len(self))) for start in range(0, len(self), SPAN)]

@@ -1,0 +1,91 @@
+"""The one pipeline of both methods: train words, annotate their tokens, train the senses."""
+
+import inspect
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from facetsense.errors import InputError, check_choice, check_whole
+from facetsense.formats.files import PathLike
+from facetsense.senses.annotator import DEFAULT_METHOD, METHODS, Annotator
+from facetsense.senses.induction import induce
+from facetsense.senses.inventory import Inventory
+from facetsense.senses.portraits import portray
+from facetsense.senses.tagging import TaggedCorpus
+from facetsense.senses.training import train_senses
+from facetsense.senses.vote import Vote, find_concepts
+from facetsense.text.corpus import Corpus
+from facetsense.threads import count_workers
+from facetsense.word2vec.estimator import Word2Vec, keeping
+from facetsense.word2vec.settings import Settings
+
+if TYPE_CHECKING:
+    from facetsense.senses.estimator import SenseEmbeddings
+
+
+def fit_senses(
+    model: "SenseEmbeddings", text: Corpus, checkpoint_path: PathLike | None, resume: bool
+) -> tuple[Inventory, Annotator]:
+    _check_parameters(model)
+    shared = inspect.signature(Word2Vec).parameters
+    words = Word2Vec(**{k: v for k, v in model.get_params().items() if k in shared})
+    if (given := model.word_model) is not None:
+        words.set_params(vector_size=given.vectors_.matrix.shape[1], sg=given.sg)
+    settings, workers = Settings.from_params(words.get_params()), count_workers(model.workers)
+    corpus = words.encode(text, checkpoint_path)
+    checkpoint = keeping(checkpoint_path, resume, corpus, model, given)
+    if given is None:
+        words.fit_encoded(corpus, checkpoint)
+    else:
+        words, corpus = given, corpus.starting_with(given.vectors_.words)
+    word_counts = corpus.counts[: len(words.vectors_)]
+    if np.count_nonzero(word_counts) < 2:
+        raise InputError("The word model knows none of the corpus's words. Give its own corpus.")
+
+    is_default = model.method == DEFAULT_METHOD
+    most = model.max_senses or METHODS[model.method]
+    annotator: Annotator
+    vote, contexts = Vote(model.vote_window), words.context_vectors_.matrix
+    for _ in range(model.iterations):
+        if is_default:
+            topics = induce(corpus, words, most, model.random_state, workers)
+            tagged = TaggedCorpus.of(corpus, topics, workers)
+            annotator, new_ids = topics.by_count(tagged.counts, model.min_count)
+            tagged = tagged.renumbered(new_ids, annotator.starts)
+        else:
+            concepts = find_concepts(contexts, most, model.random_state)
+            annotator = vote = vote.with_round(
+                concepts, corpus.shards, len(word_counts), model.min_count, workers
+            )
+            tagged = TaggedCorpus.of(corpus, annotator, workers)
+        if not tagged.counts.any():
+            raise InputError("No tagged word is seen min_count times. Give more text.")
+        matrix, contexts = train_senses(
+            tagged,
+            words,
+            settings,
+            checkpoint,
+            from_scratch=model.from_scratch,
+            predict_senses=not is_default if model.predict_senses is None else model.predict_senses,
+        )
+
+    portraits = portray(tagged, corpus.counts, model.n_examples, workers)
+    counts, firsts = tagged.counts.copy(), tagged.starts[:-1]
+    counts[firsts] += word_counts - np.add.reduceat(counts, firsts)  # the tokens that fell back
+    inventory = Inventory.build(words.vectors_, tagged.starts, counts, matrix, *portraits, corpus.words)
+    return inventory, annotator
+
+
+def _check_parameters(model: "SenseEmbeddings") -> None:
+    check_choice("method", model.method, METHODS)
+    check_whole("max_senses", 1 if model.max_senses is None else model.max_senses, 1, 1000)
+    check_whole("iterations", model.iterations, 1, 100)
+    check_whole("vote_window", model.vote_window, 1, 1000)
+    check_whole("n_examples", model.n_examples, 0, 100)
+    if model.iterations > 1 and model.method == DEFAULT_METHOD:
+        raise InputError("Only the method 'k-embeddings' takes more than one iteration.")
+    if (given := model.word_model) is None:
+        return
+    if not isinstance(given, Word2Vec):
+        raise InputError("word_model must be a fitted Word2Vec. Open a file with load.")
+    check_choice("With this word model, pretokenized", model.pretokenized, [given.pretokenized])

@@ -1,0 +1,114 @@
+"""For each sense, the words that tell it and the passages that show it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetsense.jit import kernel
+from facetsense.senses.occurrences import Passages, map_passages
+from facetsense.senses.tagging import TaggedCorpus
+from facetsense.text.corpus import LINE_END, Ids
+
+_REACH, _PASSAGES, _CLUES = 10, 200, 8
+_WEAKEST_CLUE = 5  # log likelihood ratio
+
+
+class Portraits(NamedTuple):
+    """Word ids, and LINE_END where there is none."""
+
+    clues: Ids  # by sense
+    passages: Ids  # by sense and example
+
+
+def portray(
+    tagged: TaggedCorpus, word_counts: NDArray[np.int64], n_examples: int, workers: int
+) -> Portraits:
+    word_of = np.append(tagged.word_of, LINE_END).astype(np.int32)
+    shares = word_counts[: len(tagged.starts) - 1] / word_counts.sum()
+    clues = np.full((len(tagged.counts), _CLUES), LINE_END, np.int32)
+    passages = np.full((len(clues), n_examples, 2 * _REACH + 1), LINE_END, np.int32)
+
+    def portray_batch(batch: Passages) -> None:
+        own = slice(batch.first, None)
+        _portray(word_of.take(batch.rows), batch.starts, shares, clues[own], passages[own])
+
+    sample = {"most": _PASSAGES, "reach": _REACH, "workers": workers}
+    list(map_passages(portray_batch, tagged.shards, tagged.counts, **sample, title="Describing"))
+    return Portraits(clues, passages)
+
+
+@kernel
+def _portray(
+    rows: Ids, starts: NDArray[np.int64], shares: NDArray[np.float64], clues: Ids, passages: Ids
+) -> None:
+    weights, last_rows = np.zeros(len(shares), np.float32), np.full(len(shares), -1, np.int32)
+    met = np.empty(len(shares), np.int32)
+    for sense in range(len(starts) - 1):
+        n_met = tokens = 0
+        for row in range(starts[sense], starts[sense + 1]):
+            for word in rows[row]:
+                tokens += word != LINE_END
+                if 0 <= word < len(shares) and word != rows[row, _REACH] and last_rows[word] != row:
+                    if not weights[word]:
+                        met[n_met] = word
+                        n_met += 1
+                    weights[word] += 1
+                    last_rows[word] = row
+        for word in met[:n_met]:  # from the count of passages to the surprise at that count
+            count, expected = weights[word], tokens * shares[word]
+            is_notable = count > max(2 * expected, 1)
+            weights[word] = count * np.log(count / expected) - count + expected if is_notable else 0
+        _choose_examples(rows[starts[sense] : starts[sense + 1]], weights, passages[sense])
+        _choose_clues(met[:n_met], weights, clues[sense])
+        for word in met[:n_met]:
+            weights[word] = 0
+
+
+@kernel
+def _choose_clues(words: Ids, weights: NDArray[np.float32], clues: Ids) -> None:
+    for place in range(len(clues)):
+        best, most = LINE_END, np.float32(_WEAKEST_CLUE)
+        for word in words:
+            if weights[word] > most:
+                best, most = word, weights[word]
+        if best == LINE_END:
+            return
+        clues[place], weights[best] = best, 0
+
+
+@kernel
+def _choose_examples(rows: Ids, weights: NDArray[np.float32], passages: Ids) -> None:
+    """Long passages with many different clues, and no two from the same boilerplate."""
+    scores = np.zeros(len(rows))
+    for row in range(len(rows) if len(passages) else 0):
+        for place, word in enumerate(rows[row]):
+            is_new = word != LINE_END
+            for earlier in range(place):
+                is_new &= rows[row, earlier] != word
+            if is_new:
+                scores[row] += 1 + (np.sqrt(np.sqrt(weights[word])) if word < len(weights) else 0)
+    kept = 0
+    while kept < len(passages) and len(rows) and scores.max() > 0:
+        best = scores.argmax()
+        scores[best] = 0
+        if not _repeats(passages[:kept], rows[best]):
+            for place, word in enumerate(rows[best]):
+                passages[kept, place] = word
+            kept += 1
+
+
+@kernel
+def _repeats(passages: Ids, passage: Ids) -> bool:
+    """Whether most of the words are in one of the kept passages."""
+    for kept in passages:
+        same = length = 0
+        for word in passage:
+            is_there = False
+            for other in kept:
+                is_there |= other == word
+            length += word != LINE_END
+            same += is_there and word != LINE_END
+        if 2 * same > length:
+            return True
+    return False
