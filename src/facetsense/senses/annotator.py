@@ -32,4 +32,7 @@ class Annotator(Protocol):
 
     def annotate(self, ids: Ids) -> Annotation: ...
 
+    def context(self, ids: Ids, position: int) -> NDArray[np.float32]:
+        """What the token's neighbours say, as a vector of length 1 or 0."""
+
     def state(self) -> State: ...

@@ -66,7 +66,7 @@ def fit_senses(
             settings,
             checkpoint,
             from_scratch=model.from_scratch,
-            predict_senses=not is_default if model.predict_senses is None else model.predict_senses,
+            by_share=is_default,
         )
 
     portraits = portray(tagged, corpus.counts, model.n_examples, workers)

@@ -2,16 +2,26 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from facetsense.errors import NotFoundError
 from facetsense.formats.model_file import State
+from facetsense.results import Results
 from facetsense.text.corpus import LINE_END, Ids
 from facetsense.vectors import Matrix, WordVectors, best_first
 
 _NEIGHBOURS = 10
+_STEADY_COUNT = 20  # a rarer sense's vector is near many others by chance
+
+
+class Ambiguity(NamedTuple):
+    word: str
+    score: float  # the mean cosine distance between the senses of two of its tokens
+    uses: int
+    senses: tuple[str, ...]  # each by its most telling context words
 
 
 @dataclass(frozen=True)
@@ -85,6 +95,10 @@ class Inventory:
             for number in range(1, size + 1)
         ]
 
+    def label(self, sense: int) -> str:
+        word = self.word_of[sense]
+        return f"{self.words.words[word]}#{sense - self.starts[word] + 1}"
+
     @cached_property
     def vectors(self) -> WordVectors:
         order = np.argsort(-self.counts, kind="stable")
@@ -93,6 +107,39 @@ class Inventory:
     def of_word(self, word: str) -> range:
         row = self.words.row(word)
         return range(self.starts[row], self.starts[row + 1])
+
+    def find(self, label: str) -> range:
+        """The one sense of a label, or else every sense of a word."""
+        word, _, number = label.rpartition("#")
+        if number.isdecimal() and word in self.words:
+            if 1 <= int(number) <= len(senses := self.of_word(word)):
+                return senses[int(number) - 1 : int(number)]
+            if label not in self.words:
+                raise NotFoundError(f"There is no sense {label!r}: {word!r} has {len(senses)}.")
+        return self.of_word(label)
+
+    @cached_property
+    def shares(self) -> NDArray[np.float64]:
+        counts = self.counts + 1e-9  # a word model may know words that the corpus lacks
+        return counts / np.add.reduceat(counts, self.starts[:-1])[self.word_of]
+
+    def mean_vectors(self) -> WordVectors:
+        """For each word, the mean of its senses' vectors of length 1, by their shares."""
+        weighted = self.matrix * (self.shares / self._lengths).astype(np.float32)[:, None]
+        return self.words.with_matrix(np.add.reduceat(weighted, self.starts[:-1]))
+
+    def ambiguous(self, n: int, min_count: int | None) -> Results[Ambiguity]:
+        uses = np.add.reduceat(self.counts, self.starts[:-1])
+        is_split = np.diff(self.starts) > 1
+        if min_count is None:
+            min_count = int(np.quantile(uses[is_split], 0.8)) if is_split.sum() > 5 * n else 0
+        scores = 1 - np.square(self.mean_vectors().matrix).sum(axis=1)
+        found = Results[Ambiguity]()
+        for row in best_first(np.where(is_split & (uses >= min_count), scores, -np.inf), n):
+            clues = self.clues[self.starts[row] : self.starts[row + 1], :2]
+            senses = tuple("/".join(self._spell(some)) for some in clues)
+            found.append(Ambiguity(self.words.words[row], float(scores[row]), int(uses[row]), senses))
+        return found
 
     def is_ambiguous(self, senses: Ids) -> NDArray[np.bool_]:
         """For each annotated token, whether its word has more senses than this one."""
@@ -104,10 +151,10 @@ class Inventory:
             word = self.words.words[self.word_of[sense]]
             siblings = self.of_word(word)
             self._described[sense] = Sense(
-                label=f"{word}#{sense - siblings.start + 1}",
+                label=self.label(sense),
                 word=word,
                 count=int(self.counts[sense]),
-                share=float(self.counts[sense] / self.counts[siblings].sum()),
+                share=float(self.shares[sense]),
                 neighbours=self._neighbours(sense, siblings),
                 context_words=self._spell(self.clues[sense]),
                 examples=tuple(" ".join(e) for e in map(self._spell, self.passages[sense]) if e),
@@ -121,6 +168,7 @@ class Inventory:
     def _neighbours(self, sense: int, siblings: range) -> tuple[str, ...]:
         """Other words, each as near as its nearest sense."""
         scores = self.matrix @ self.matrix[sense] / self._lengths
+        scores[self.counts < _STEADY_COUNT] -= 2
         scores[siblings] = -np.inf
         by_word = np.maximum.reduceat(scores, self.starts[:-1])
         return tuple(self.words.words[row] for row in best_first(by_word, _NEIGHBOURS))

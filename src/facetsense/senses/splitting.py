@@ -13,8 +13,8 @@ from facetsense.vectors import Matrix
 
 Numbers = NDArray[np.float64]
 
-_RELATED = 0.28  # cosine of two uses' topics
-_DOUBT = 0.2  # added to that cosine in step with its sampling error
+_RELATED = 0.29  # cosine of two uses' topics
+_DOUBT = 0.25  # added to that cosine in step with its sampling error
 _LEAST_SIZE, _LEAST_SHARE = 5, 0.01
 _SAME_GRAMMAR = 0.2  # cosine of two uses' near words, for each unit of 1 + log lift
 _MANY_USES, _LEAST_LIFT = 4, 3  # a word with as many uses, all of less lift, has one sense
@@ -125,7 +125,7 @@ def find_uses(contexts: Matrix, draws: Numbers) -> Matrix:
     sums, sizes = _refine(contexts, _spread_starts(contexts, draws), _K_MEANS_STEPS)
     for round_ in range(_MERGE_ROUNDS):
         if round_:
-            sums, sizes = _refine(contexts, sums, 2)
+            sums, sizes = _refine(contexts, sums, 1)
         k, least = len(sums), min(max(_LEAST_SIZE, _LEAST_SHARE * len(contexts)), sizes.max())
         for use in range(k):
             sizes[use] *= sizes[use] >= least

@@ -38,6 +38,10 @@ class Topics:
         uses = self.use_starts, self.use_topics, self.use_shares, self.use_senses
         return Annotation(*_annotate(ids, self.word_topics, self.starts, *uses))
 
+    def context(self, ids: Ids, position: int) -> Matrix:
+        passage = np.pad(ids, REACH, constant_values=LINE_END)[position:][: 2 * REACH + 1]
+        return np.asarray(contexts_of(passage[None], self.word_topics)[0])
+
     def by_count(self, counts: NDArray[np.int64], min_count: int) -> tuple[Self, Ids]:
         """Put each word's senses in order, and its rarest into its commonest. Return new ids."""
         word_of = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))

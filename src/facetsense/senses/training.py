@@ -20,18 +20,19 @@ def train_senses(
     checkpoint: Checkpoint | None,
     *,
     from_scratch: bool,
-    predict_senses: bool,
+    by_share: bool,
 ) -> tuple[Matrix, Matrix]:
     """Return each sense's vector, in the space of the words' vectors, and its context vector."""
     order = np.argsort(-tagged.counts, kind="stable")  # the learner wants the commonest first
     ranks, word_of = np.argsort(order).astype(np.int32), tagged.word_of[order]
-    # Otherwise the senses of a word share the context vector of its commonest.
-    outputs = None if predict_senses else ranks[tagged.starts[word_of]]
-    learner = Learner(tagged.counts[order], settings, outputs)
+    learner = Learner(tagged.counts[order], settings)
     if from_scratch:
         learner.randomise()
     else:
         learner.vectors[:] = words.vectors_.matrix[word_of]
+        if by_share:  # a word's vector says little about a rare sense, and would drown it
+            totals = np.add.reduceat(tagged.counts, tagged.starts[:-1])
+            learner.vectors *= (tagged.counts[order] / np.maximum(totals[word_of], 1))[:, None]
         learner.contexts[:] = words.context_vectors_.matrix[word_of]
     train(learner, tagged.renumbered(ranks, tagged.starts).shards, "Training senses", checkpoint)
 
@@ -40,4 +41,4 @@ def train_senses(
     left, _, right = np.linalg.svd(learner.vectors[common].T @ words.vectors_.matrix[word_of[common]])
     vectors = learner.vectors[ranks] @ (left @ right)  # the rotation that fits best
     vectors[order[seen:]] = words.vectors_.matrix[word_of[seen:]]  # no tagged form is left of these
-    return vectors, learner.contexts[ranks if outputs is None else outputs[ranks]]
+    return vectors, learner.contexts[ranks]

@@ -51,6 +51,13 @@ class Vote:
             annotation = Annotation(senses, shares)
         return annotation
 
+    def context(self, ids: Ids, position: int) -> Matrix:
+        """The first round's votes for each concept."""
+        concepts = self.rounds[0].concepts
+        near = np.r_[ids[:position][-self.window :], ids[position + 1 :][: self.window]]
+        known = near[(near >= 0) & (near < len(concepts))]
+        return unit_rows(np.bincount(concepts[known], minlength=concepts.max() + 1).astype(np.float32))
+
     def _poll(self, voters: Annotation, concepts: Ids) -> tuple[Ids, NDArray[np.float32]]:
         return vote(_ballots(*voters, concepts), self.window)
 

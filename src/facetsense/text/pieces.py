@@ -45,7 +45,9 @@ class PieceTable:
 
 def with_room(array: NDArray[Scalar], size: int) -> NDArray[Scalar]:
     """The array itself or, if it is shorter than `size`, a copy with zeros to spare."""
-    return array if len(array) >= size else np.pad(array, (0, 2 * size - len(array)))
+    if len(array) >= size:
+        return array
+    return np.concatenate([array, np.zeros(2 * size - len(array), array.dtype)])
 
 
 # A slot holds a key, then the piece's number (0: empty). A piece of up to 8 bytes is its own

@@ -49,7 +49,7 @@ def words_and_marks(text: str) -> list[str]:
     return list(_WORD_OR_MARK.findall(text))
 
 
-def find_words(text: str, pretokenized: bool = False) -> list[Any]:
+def find_words(text: str, pretokenized: bool) -> list[Any]:
     """The words that `tokenize` finds, as matches that keep their place and spelling."""
     return list((_UNSPACED if pretokenized else _WORD).finditer(text))
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facetsense.shards import Remote
-from facetsense.text.corpus import Ids, IdStream
+from facetsense.text.corpus import IdStream
 from facetsense.word2vec.hot_rows import merge
 from facetsense.word2vec.kernel import Matrix
 from facetsense.word2vec.learner import Learner, Round
@@ -29,8 +29,7 @@ def exchanges(shard_lengths: list[int]) -> int:
 def run_round(learner: Learner, shards: Remote[IdStream], round_: Round) -> NDArray[np.float64]:
     matrices = learner.vectors, learner.contexts
     before = [matrix.copy() for matrix in matrices]
-    setup = learner.counts, learner.settings, learner.outputs
-    results = shards.map(_train_shard, *setup, before, round_)
+    results = shards.map(_train_shard, learner.counts, learner.settings, before, round_)
     for _, changes in results:
         for matrix, start, (rows, values) in zip(matrices, before, changes, strict=True):
             merged = matrix[rows]
@@ -43,14 +42,13 @@ def _train_shard(
     ids: IdStream,
     counts: NDArray[np.int64],
     settings: Settings,
-    outputs: Ids | None,
     before: list[Matrix],
     round_: Round,
 ) -> tuple[NDArray[np.float64], list[Change]]:
     from distributed import get_worker
 
     threads = settings.workers or get_worker().state.nthreads
-    learner = Learner(counts, replace(settings, workers=threads), outputs)
+    learner = Learner(counts, replace(settings, workers=threads))
     learner.vectors[:], learner.contexts[:] = before
     loss, changes = learner.run(ids, round_, lambda _: None), []
     for matrix, start in zip((learner.vectors, learner.contexts), before, strict=True):

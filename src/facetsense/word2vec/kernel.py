@@ -262,7 +262,6 @@ def update(
     contexts: Matrix,
     block: Block,
     words: Indices,
-    targets: Indices,
     windows: Indices,
     negatives: Indices,
     window: int,
@@ -272,8 +271,8 @@ def update(
 ) -> tuple[float, int]:
     """Take a gradient step for each window; return the loss of a sample, and its size.
 
-    A row of `windows` is (start, centre, stop), as positions in `words`, and predicts
-    `targets[centre]`. Each BATCH windows use the next row of `negatives`.
+    A row of `windows` is (start, centre, stop), as positions in `words`. Each BATCH
+    windows use the next row of `negatives`.
     """
     width, block_width, last_word = vectors.shape[1], len(block) * len(block[0]), len(words) - 1
     means, changes = np.empty((BATCH, width), np.float32), np.empty((BATCH, width), np.float32)
@@ -296,7 +295,7 @@ def update(
             size = 0
             for w in range(first, last):
                 start, centre, stop = windows[w, 0], windows[w, 1], windows[w, 2]
-                true_words[size] = targets[centre] * width
+                true_words[size] = words[centre] * width
                 if skip_gram:
                     place = start + turn + (start + turn >= centre)
                     rows[size] = words[min(place, last_word)] * width
@@ -324,7 +323,7 @@ def update(
                 for i in range(size):
                     if turn == 0 and done == 0 and first + BATCH + i < len(windows):
                         soon = first + BATCH + i
-                        _fetch_row(contexts, targets[windows[soon, 1]], block)
+                        _fetch_row(contexts, words[windows[soon, 1]], block)
                         _fetch_row(vectors, words[min(windows[soon, 1] + window + 1, last_word)], block)
                     _store(pulls, i * _SLOTS, _score(inputs, rows[i], contexts, true_words[i], held, block))
                     if done:

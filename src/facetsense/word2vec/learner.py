@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from facetsense.errors import InputError
 from facetsense.progress import Advance
-from facetsense.text.corpus import Ids, IdStream
+from facetsense.text.corpus import IdStream
 from facetsense.threads import count_workers, run_all
 from facetsense.word2vec.hot_rows import HotRows
 from facetsense.word2vec.kernel import BATCH, Matrix, layout, update
@@ -32,25 +32,18 @@ class Round(NamedTuple):
 
 
 class Learner:
-    """Word and context vectors for the ids below `len(counts)`. Larger ids are skipped.
+    """Word and context vectors for the ids below `len(counts)`. Larger ids are skipped."""
 
-    `outputs[i]`, if given, is the id that is predicted where the text has the id i.
-    """
-
-    def __init__(
-        self, counts: NDArray[np.int64], settings: Settings, outputs: Ids | None = None
-    ) -> None:
-        self.counts, self.settings, self.outputs = counts, settings, outputs
+    def __init__(self, counts: NDArray[np.int64], settings: Settings) -> None:
+        self.counts, self.settings = counts, settings
         size = settings.vector_size
         if len(counts) * size > MAX_NUMBERS:
             raise InputError(
                 f"{len(counts):,} vectors of {size:,} numbers are past the limit of "
                 f"{MAX_NUMBERS:,} numbers. Raise min_count or lower vector_size."
             )
-        predicted = counts if outputs is None else np.bincount(outputs, counts, len(counts))
-        thresholds = keep_thresholds(predicted, settings.sample)
-        self._thresholds = thresholds if outputs is None else thresholds[np.append(outputs, -1)]
-        self._noise = noise_table(predicted)
+        self._thresholds = keep_thresholds(counts, settings.sample)
+        self._noise = noise_table(counts)
         self._workers = count_workers(settings.workers)
         self._longest_job = max(_ALL_THREADS_JOBS // max(self._workers, 2), _SHORT_JOB)
         self._hot_rows = HotRows(len(counts), self._workers, self._longest_job)
@@ -101,16 +94,14 @@ class Learner:
         margin = _MARGIN_WINDOWS * window
         span = ids.read(start - margin, stop + margin)
         words, windows = draw_windows(span, margin, self._thresholds, window, BATCH, seeds[0])
-        targets = words.copy() if self.outputs is None else self.outputs[words]
         negatives = draw_negatives(self._noise, -(-len(windows) // BATCH) * negative, seeds[1])
         matrices = [self._vectors, self._contexts]
-        with self._hot_rows.private(matrices, [words, targets, negatives], stop - start):
+        with self._hot_rows.private(matrices, [words, negatives], stop - start):
             return update(
                 self._vectors,
                 self._contexts,
                 self._block,
                 words,
-                targets,
                 windows,
                 negatives.reshape(-1, negative),
                 window,

@@ -1,7 +1,5 @@
 """Every random choice of training: which tokens to keep, their windows, and the negatives."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,14 +10,14 @@ _ALWAYS = 2**31  # a probability of 1, as a threshold on 31 random bits
 _NOISE_POWER = 0.75
 
 
-def keep_thresholds(counts: NDArray[Any], sample: float) -> NDArray[np.uint32]:
+def keep_thresholds(counts: NDArray[np.int64], sample: float) -> NDArray[np.uint32]:
     """word2vec's subsampling of frequent words. One last entry drops the unknown words."""
     ratio = sample * counts.sum() / np.maximum(counts, 1)
     keep = np.minimum(np.sqrt(ratio) + ratio, 1) if sample else np.ones(len(counts))
     return np.append(keep * _ALWAYS, 0).astype(np.uint32)
 
 
-def noise_table(counts: NDArray[Any]) -> NDArray[np.uint32]:
+def noise_table(counts: NDArray[np.int64]) -> NDArray[np.uint32]:
     """Walker's alias table: column i gives word i below a threshold, and another word above."""
     weights = counts**_NOISE_POWER
     table = np.empty((len(counts), 2), np.uint32)
