@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from facetsense.cli.bars import progress_bars as progress_bars
     from facetsense.errors import FacetsenseError as FacetsenseError
+    from facetsense.evaluation.facets import evaluate_facets as evaluate_facets
+    from facetsense.evaluation.facets import tune as tune
+    from facetsense.evaluation.language import evaluate_senses as evaluate_senses
+    from facetsense.evaluation.language import evaluate_words as evaluate_words
+    from facetsense.explorer import explore as explore
     from facetsense.facets.facet import Facet as Facet
     from facetsense.facets.space import ConceptualSpace as ConceptualSpace
     from facetsense.loading import load as load
+    from facetsense.plots import plot_directions as plot_directions
+    from facetsense.plots import plot_facet as plot_facet
+    from facetsense.plots import plot_senses as plot_senses
     from facetsense.senses.estimator import SenseEmbeddings as SenseEmbeddings
     from facetsense.senses.inventory import Sense as Sense
     from facetsense.vectors import WordVectors as WordVectors
@@ -23,8 +31,16 @@ _HOMES = {
     "SenseEmbeddings": "senses.estimator",
     "Word2Vec": "word2vec.estimator",
     "WordVectors": "vectors",
+    "evaluate_facets": "evaluation.facets",
+    "evaluate_senses": "evaluation.language",
+    "evaluate_words": "evaluation.language",
+    "explore": "explorer",
     "load": "loading",
+    "plot_directions": "plots",
+    "plot_facet": "plots",
+    "plot_senses": "plots",
     "progress_bars": "cli.bars",
+    "tune": "evaluation.facets",
 }
 __all__ = list(_HOMES)
 

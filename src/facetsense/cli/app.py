@@ -13,5 +13,6 @@ app = App(
     default_parameter=Parameter(negative=()),
     suppress_keyboard_interrupt=False,
 )
-for command in (demo.demo, facets.app, words.app, senses.app, models.show, models.export):
+groups = facets.app, words.app, senses.app
+for command in (demo.demo, *groups, models.show, models.export, models.explore):
     app.command(command)

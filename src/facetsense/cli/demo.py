@@ -2,10 +2,12 @@
 
 import time
 from pathlib import Path
+from typing import Any
 
 import facetsense
 from facetsense.cli.display import say, write, write_rows
 from facetsense.cli.facets import write_facets
+from facetsense.cli.models import explore
 from facetsense.cli.options import save
 from facetsense.cli.senses import write_senses
 from facetsense.errors import InputError
@@ -46,7 +48,7 @@ def _facets(texts: list[str], names: list[str], out: Path) -> None:
     write()
     write(f"Like {item.name}, but with more lemon and less chocolate")
     write_rows(space.like(item.row, more="lemon", less="chocolate", n=5))
-    save(space, out / "recipes.facets")
+    _keep(space, out / "recipes.facets")
 
 
 def _senses(texts: list[str], out: Path) -> None:
@@ -57,4 +59,9 @@ def _senses(texts: list[str], out: Path) -> None:
     write(f"Senses in {len(texts):,} Wikipedia summaries, in {time.perf_counter() - start:.0f} s")
     for word in _WORDS:
         write_senses(model.senses(word), n_examples=1)
-    save(model, out / "wikipedia.senses")
+    _keep(model, out / "wikipedia.senses")
+
+
+def _keep(model: Any, path: Path) -> None:
+    save(model, path)
+    explore(path, output=path.with_suffix(".html"))

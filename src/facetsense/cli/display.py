@@ -5,8 +5,9 @@ import json
 import logging
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from facetsense.cli.bars import progress_bars
@@ -41,6 +42,29 @@ def write_rows(rows: Iterable[Any], as_json: bool = False) -> None:
         _write_wrapped(*as_cells(found))
     else:
         print(text_table(*as_cells(found)))
+
+
+def write_scores(scores: Mapping[Path, Iterable[Any]], as_json: bool) -> None:
+    rows = ({"benchmark": path.name} | row for path in scores for row in records(scores[path]))
+    write_rows(rows, as_json)
+
+
+def write_tables(tables: Any, as_json: bool) -> None:
+    """A named tuple of lists of rows."""
+    if as_json:
+        write_json({name: records(rows) for name, rows in tables._asdict().items()})
+        return
+    for i, (name, rows) in enumerate(tables._asdict().items()):
+        print("\n" * bool(i) + name.replace("_", "-").capitalize())
+        write_rows(rows)
+
+
+class TerminalSafe(io.BytesIO):
+    """Takes whole UTF-8 texts, and prints them without their control codes."""
+
+    def writelines(self, texts: Iterable[Any]) -> None:
+        for text in texts:
+            print(*map(printable, text.decode().split("\n")), sep="\n", end="")
 
 
 def _write_wrapped(header: list[str], rows: list[list[str]]) -> None:

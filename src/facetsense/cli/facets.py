@@ -1,16 +1,15 @@
 """`facetsense facets`: finding facets in a table, and asking about its items."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Parameter
 
 import facetsense
-from facetsense.cli.display import records, say, write, write_json, write_rows
+from facetsense.cli.display import say, write, write_rows, write_tables
+from facetsense.cli.facet_options import Columns, Labelled, Method
 from facetsense.cli.options import (
     Count,
-    Encoding,
     Json,
     Output,
     check_new_output,
@@ -33,80 +32,6 @@ Item = Annotated[str | None, Parameter(help="A name; NAME#ROW if several items s
 NewText = Annotated[str | None, Parameter(help="Ask about this description, not an item.")]
 Words = Annotated[list[str] | None, Parameter(help="Words, with commas between them.")]
 Mix = Annotated[list[str] | None, Parameter(help="A facet, or FACET=WEIGHT. Can be repeated.")]
-
-
-@Parameter(name="*", group="Table")
-@dataclass(kw_only=True)
-class Columns:
-    """
-    Parameters
-    ----------
-    text : list[str]
-        The column of descriptions. Repeat it to join several.
-    name : str
-        The column of names.
-    vectors : str
-        The items' own vectors: a .npy file, or a column of lists.
-    """
-
-    text: list[str] | None = None
-    name: str | None = None
-    vectors: str | None = None
-    encoding: Encoding = None
-
-    def read(self, path: Path) -> tuple[list[str], list[str] | None, Any]:
-        """The table's texts, names and vectors."""
-        from facetsense.formats import columns
-        from facetsense.formats.tables import read_table
-
-        table = read_table(path, self.encoding)
-        vectors = None if self.vectors is None else columns.vectors_of(table, self.vectors)
-        table = table.drop(self.vectors or [], strict=False)
-        texts = columns.text_columns(table, self.text or ())
-        return columns.texts_of(table, texts), columns.names_of(table, self.name, texts), vectors
-
-
-@Parameter(name="*", group="Facets")
-@dataclass(kw_only=True)
-class Method:
-    """
-    Parameters
-    ----------
-    n_facets : int
-        The most facets to find.
-    facet_dim : int
-        The most dimensions of one facet.
-    method : str
-        contrast, inc-agg, cos-inc-agg, inc-hdb, non-inc-agg, non-inc-hdb or ssc-omp.
-    encoder : str
-        A sentence encoder to place the items with: a Hugging Face name or a folder.
-    language : str
-        ISO 639-1 code of the stop words, or "none". Follows the texts if not given.
-    min_count : int
-        Words used less often are left out.
-    nouns_and_adjectives : bool
-        Keep only those, as the paper does. English only.
-    space_dim : int
-        Dimensions of the space that is built from the texts.
-    overlap : float
-        The paper's overlap threshold.
-    n_clusters : int
-        The paper's number of clusters.
-    random_state : int
-        Seed of every random choice.
-    """
-
-    n_facets: int = 10
-    facet_dim: int = 10
-    method: str = "contrast"
-    encoder: str | None = None
-    language: str | None = None
-    min_count: int | None = None
-    nouns_and_adjectives: bool = False
-    space_dim: int = 100
-    overlap: float = 0.5
-    n_clusters: int = 100
-    random_state: Annotated[int, Parameter(alias="--seed")] = 0
 
 
 def open_space(path: Path) -> "ConceptualSpace":
@@ -134,6 +59,7 @@ def fit(
     exclude_words: Words = None,
     word_vectors: Path | None = None,
     senses: Path | None = None,
+    tune: list[str] | None = None,
     columns: Columns | None = None,
     method: Method | None = None,
     json: Json = False,
@@ -148,6 +74,8 @@ def fit(
         Outside word vectors, to help tell which words are of a kind.
     senses
         A model from `senses fit`, to read the descriptions sense by sense.
+    tune
+        A column of labels on which to tune the paper's overlap and number of clusters.
     """
     from facetsense.cli.words import open_vectors
 
@@ -159,7 +87,14 @@ def fit(
         senses=None if senses is None else open_model(senses, "senses"),
         **vars(method or Method()),
     )
-    save(space.fit(*(columns or Columns()).read(table)), output)
+    columns = columns or Columns()
+    if tune:
+        labels = Labelled(label=tune, encoding=columns.encoding).read(table)
+        best = facetsense.tune(space, labels, *columns.read(table))[0]
+        say(f"Tuned: overlap {best.overlap}, {best.n_clusters} clusters, F1 {best.f1:.3f}.")
+    else:
+        space.fit(*columns.read(table))
+    save(space, output)
     write_facets(space, json)
 
 
@@ -241,13 +176,7 @@ def describe(
 @app.command
 def concept(model: Model, example: list[str], /, *, n: Count = 10, json: Json = False) -> None:
     """From a few example items, rank the rest and say which facets define them."""
-    matches, facets = open_space(model).concept(example, n)
-    if json:
-        write_json({"matches": records(matches), "facets": records(facets)})
-    else:
-        write_rows(matches)
-        write()
-        write_rows(facets)
+    write_tables(open_space(model).concept(example, n), json)
 
 
 @app.command
@@ -285,3 +214,10 @@ def transform(
         matrix, headings = space.without(without, space.embed(texts, vectors)), None
     write_matrix(output, matrix, names, headings)
     say(f"Wrote {len(texts):,} rows to {output}")
+
+
+@app.command
+def evaluate(model: Model, table: Table, /, *, labels: Labelled, json: Json = False) -> None:
+    """Test the facets on label columns of the table that they were fitted on."""
+    space = open_space(model)
+    write_tables(facetsense.evaluate_facets(space, labels.read(table, space.names_)), json)

@@ -79,3 +79,10 @@ def export(
     else:
         fitted.vectors_.write(output, format)
     say(f"Wrote {output}")
+
+
+def explore(model: Model, /, *, output: Output) -> None:
+    """Write one offline HTML page on which to explore a facets or senses model."""
+    check_new_output(output, [model])
+    facetsense.explore(facetsense.load(model), output, model.stem)
+    say(f"Open {output} in a browser.")

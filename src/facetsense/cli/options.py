@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -28,50 +27,8 @@ Column = Annotated[
     list[str] | None,
     Parameter(name=["--column", "--text"], help="The inputs are tables; read this column."),
 ]
-
-
-@Parameter(name="*", group="Training")
-@dataclass(kw_only=True)
-class Training:
-    """
-    Parameters
-    ----------
-    vector_size : int
-        Dimensions of a vector.
-    window : int
-        Greatest distance between a word and its context.
-    min_count : int
-        Words seen less often are left out.
-    negative : int
-        Noise words for each true one.
-    sample : float
-        Words above this share of the text are thinned out.
-    epochs : int
-        Passes over the text.
-    sg : bool
-        Skip-gram, not CBOW.
-    alpha : float
-        First learning rate: 0.05 for CBOW and 0.025 for skip-gram if not given.
-    workers : int
-        Threads; every core if not given. 1 repeats bit for bit.
-    random_state : int
-        Seed of every random choice.
-    pretokenized : bool
-        Split at white space alone, and keep case and punctuation.
-    """
-
-    vector_size: int = 100
-    window: int = 5
-    min_count: int = 5
-    negative: int = 5
-    sample: float = 1e-3
-    epochs: int = 5
-    sg: Annotated[bool, Parameter(alias="--skipgram")] = False
-    alpha: float | None = None
-    workers: int | None = None
-    random_state: Annotated[int, Parameter(alias="--seed")] = 0
-    pretokenized: bool = False
-    encoding: Encoding = None
+Benchmarks = Annotated[list[Path], Parameter(help="Benchmarks, as they are published.")]
+Commonest = Annotated[int, Parameter(help="Analogies are asked among this many words.")]
 
 
 def check_new_output(output: Path, inputs: Iterable[Path | None]) -> None:

@@ -1,28 +1,44 @@
 """`facetsense senses`: word senses."""
 
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
 import facetsense
-from facetsense.cli.display import write, write_rows
+from facetsense.cli.display import TerminalSafe, write, write_rows, write_scores
 from facetsense.cli.options import (
+    Benchmarks,
+    Column,
+    Commonest,
+    Count,
+    Encoding,
     Json,
+    MaybeOutput,
     Output,
     Texts,
-    Training,
     check_new_output,
+    comma_separated,
     open_model,
-    save,
 )
+from facetsense.cli.training import Run, Training, corpus_of, train
+from facetsense.errors import InputError
 
 if TYPE_CHECKING:
+    from facetsense.senses.estimator import SenseEmbeddings
     from facetsense.senses.inventory import Sense
 
 app = App(name="senses", help="Split words into their meanings, and tag text with them.")
 
 Model = Annotated[Path, Parameter(help="A file from `senses fit`.")]
+
+_CONTEXT = 45  # characters on either side in a concordance
+
+
+def _open(path: Path) -> "SenseEmbeddings":
+    model: SenseEmbeddings = open_model(path, "senses")
+    return model
 
 
 @app.command
@@ -32,21 +48,53 @@ def fit(
     *,
     output: Output,
     method: str = "topics",
-    max_senses: int | None = None,
+    max_senses: Annotated[int | None, Parameter(alias="-k")] = None,
+    word_model: Path | None = None,
+    n_examples: int = 3,
     iterations: int = 1,
+    vote_window: int = 5,
+    from_scratch: bool = False,
+    run: Run | None = None,
     training: Training | None = None,
 ) -> None:
-    """Find the senses of every word in a text."""
-    check_new_output(output, text)
-    options = vars(training or Training())
-    model = facetsense.SenseEmbeddings(method, max_senses, iterations=iterations, **options)
-    save(model.fit(text), output)
+    """Find the senses of every word in a text.
+
+    Parameters
+    ----------
+    method
+        topics, or the paper's k-embeddings.
+    max_senses
+        The most senses of one word: 8, or 5 for k-embeddings, whose K it is.
+    word_model
+        A model from `words fit`, to serve as phase 1.
+    n_examples
+        Passages of the text that the model keeps for each sense.
+    iterations
+        How often k-embeddings tags the text and trains the senses.
+    vote_window
+        Neighbours on either side that vote in k-embeddings.
+    from_scratch
+        Train the senses from random vectors, not from their words'.
+    """
+    check_new_output(output, [word_model])
+    words = None if word_model is None else open_model(word_model, "words")
+    model = facetsense.SenseEmbeddings(
+        method,
+        max_senses,
+        word_model=words,
+        n_examples=n_examples,
+        iterations=iterations,
+        vote_window=vote_window,
+        from_scratch=from_scratch,
+        pretokenized=bool(words and words.pretokenized),
+    )
+    train(model, model.fit, text, output, training, run)
 
 
 @app.command
 def show(model: Model, word: list[str], /, *, json: Json = False) -> None:
     """List the senses of words."""
-    senses = open_model(model, "senses").senses
+    senses = _open(model).senses
     found = [sense for one in word for sense in senses(one)]
     if json:
         write_rows(found, json)
@@ -61,3 +109,107 @@ def write_senses(senses: list["Sense"], n_examples: int | None = None) -> None:
         write(f"    near: {', '.join(sense.context_words)}")
         for example in sense.examples[:n_examples]:
             write(f"    > {example}")
+
+
+@app.command
+def ambiguous(
+    model: Model, /, *, n: Count = 20, min_count: int | None = None, json: Json = False
+) -> None:
+    """List the most ambiguous words.
+
+    Parameters
+    ----------
+    min_count
+        Leave out rarer words. If not given, all but the commonest fifth.
+    """
+    write_rows(_open(model).ambiguous(n, min_count), json)
+
+
+@app.command
+def tag(
+    model: Model,
+    text: Texts,
+    /,
+    *,
+    output: MaybeOutput = None,
+    format: Literal["text", "jsonl"] | None = None,
+    json: Json = False,
+    column: Column = None,
+    encoding: Encoding = None,
+) -> None:
+    """Write each word's sense: as `bank#2` text, or as JSON Lines with character offsets."""
+    if output is not None:
+        check_new_output(output, [model, *text])
+    screen = TerminalSafe() if sys.stdout.isatty() else sys.stdout.buffer
+    corpus = corpus_of(text, column, encoding)
+    _open(model).tag_corpus(corpus, output or screen, "jsonl" if json else format, encoding)
+
+
+@app.command
+def concordance(
+    model: Model,
+    sense: Annotated[str, Parameter(help="A label such as bank#2, or a word.")],
+    text: Texts,
+    /,
+    *,
+    n: Annotated[int | None, Parameter(name=["-n", "--top"], help="Stop after so many.")] = None,
+    whole_lines: Annotated[bool, Parameter(help="Print each line in full.")] = False,
+    column: Column = None,
+    encoding: Encoding = None,
+    json: Json = False,
+) -> None:
+    """List the lines that use a sense, as they were written, with file and line number."""
+    lines = _open(model).concordance(sense, corpus_of(text, column, encoding), n, encoding)
+    if json or not lines:
+        write_rows(lines, json)
+        return
+    places = [f"{line.file or 'row'}:{line.line}" for line in lines]
+    width = max(map(len, places))
+    for place, line in zip(places, lines, strict=True):
+        around = line.text[max(line.start - _CONTEXT, 0) : line.end + _CONTEXT]
+        shown = line.text if whole_lines else " " * max(_CONTEXT - line.start, 0) + around
+        write(f"{place:{width}}  {line.label}  {shown}".replace("\t", " "))
+
+
+@app.command
+def counts(
+    model: Model,
+    text: Texts,
+    /,
+    *,
+    word: Annotated[list[str] | None, Parameter(help="Only these words.")] = None,
+    encoding: Encoding = None,
+    json: Json = False,
+) -> None:
+    """Count the senses of ambiguous words in each file."""
+    write_rows(_open(model).count_senses(text, comma_separated(word), encoding), json)
+
+
+@app.command
+def similarity(model: Model, a: str, b: str, /, *, json: Json = False) -> None:
+    """Say how alike two words are in context. Mark each in its sentence: "the river [bank]"."""
+    from facetsense.text.tokens import split_at_spaces, tokenize
+
+    senses = _open(model)
+    split = split_at_spaces if senses.pretokenized else tokenize
+
+    def marked(sentence: str) -> tuple[list[str], int]:
+        before, _, rest = sentence.partition("[")
+        word, closed, after = rest.partition("]")
+        if not closed or len(split(word)) != 1:
+            raise InputError(f"Put one word of {sentence!r} in square brackets.")
+        return [*split(before), *split(word), *split(after)], len(split(before))
+
+    uses = marked(a), marked(b)
+    first, second = (senses.disambiguate(*use).label for use in uses)
+    score = senses.similarity(*uses[0], *uses[1])
+    write_rows([{"first": first, "second": second, "similarity": score}], json)
+
+
+@app.command
+def evaluate(
+    model: Model, benchmark: Benchmarks, /, *, commonest: Commonest = 30_000, json: Json = False
+) -> None:
+    """Score the senses on analogies, word similarity, SCWS, WiC or CoarseWSD-20."""
+    senses = _open(model)
+    write_scores({b: facetsense.evaluate_senses(senses, b, commonest) for b in benchmark}, json)

@@ -6,17 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import App, Parameter
 
 import facetsense
-from facetsense.cli.display import write_rows
-from facetsense.cli.options import (
-    Count,
-    Json,
-    Output,
-    Texts,
-    Training,
-    check_new_output,
-    open_model,
-    save,
-)
+from facetsense.cli.display import write_rows, write_scores
+from facetsense.cli.options import Benchmarks, Commonest, Count, Json, Output, Texts, open_model
+from facetsense.cli.training import Run, Training, train
 
 if TYPE_CHECKING:
     from facetsense.vectors import WordVectors
@@ -37,10 +29,24 @@ def open_vectors(path: Path) -> "WordVectors":
 
 
 @app.command
-def fit(text: Texts, /, *, output: Output, training: Training | None = None) -> None:
-    """Train word vectors on text."""
-    check_new_output(output, text)
-    save(facetsense.Word2Vec(**vars(training or Training())).fit(text), output)
+def fit(
+    text: Texts,
+    /,
+    *,
+    output: Output,
+    start: Annotated[Path | None, Parameter(name="--from")] = None,
+    run: Run | None = None,
+    training: Training | None = None,
+) -> None:
+    """Train word vectors on text.
+
+    Parameters
+    ----------
+    start
+        A words model to go on training, with its settings unless others are given.
+    """
+    model = facetsense.Word2Vec() if start is None else open_model(start, "words")
+    train(model, model.partial_fit, text, output, training, run)
 
 
 @app.command
@@ -55,3 +61,12 @@ def analogy(
 ) -> None:
     """A is to B as C is to what?"""
     write_rows(open_vectors(model).analogy(a, b, c, n), json)
+
+
+@app.command
+def evaluate(
+    model: Vectors, benchmark: Benchmarks, /, *, commonest: Commonest = 30_000, json: Json = False
+) -> None:
+    """Score the vectors on analogies or on word similarity."""
+    vectors = open_vectors(model)
+    write_scores({b: facetsense.evaluate_words(vectors, b, commonest) for b in benchmark}, json)

@@ -107,7 +107,9 @@ def _sense_analogies(model: SenseEmbeddings, data: files.Analogies, commonest: i
     return [
         *scores[:-1],
         scores[-1]._replace(measure=f"total: any of {k}, baseline top-1"),
-        scores[-1]._replace(measure=f"total: any of {k}, baseline top-{k}", baseline=_mean(ranks < k)),
+        scores[-1]._replace(
+            measure=f"total: any of {k}, baseline top-{k}", baseline=_mean(ranks < k)
+        ),
     ]
 
 
@@ -130,10 +132,11 @@ def _similarities(model: SenseEmbeddings, pairs: Pairs) -> tuple[dict[str, Any],
         spellings = [use.tokens[use.position] for use in uses]
         if all(word in words for word in spellings):
             a, b = (model.reading(*use) for use in uses)
+            plain_a, plain_b = unit_rows(words[spellings])
             for name, (vector, with_contexts) in measures.items():
                 contexts = (a.context, b.context) if with_contexts else None
                 by_senses = similarity(vector(a), vector(b), contexts)
-                values[name][i] = by_senses, similarity(*unit_rows(words[spellings]), contexts)
+                values[name][i] = by_senses, similarity(plain_a, plain_b, contexts)
     return {name: v.round(6) for name, v in values.items()}, np.array([row[2] for row in pairs])
 
 
@@ -164,11 +167,15 @@ def _induction(model: SenseEmbeddings, data: files.LabelledUses) -> Iterator[Sco
 
     scores = []
     for word, rows in data.words.items():
-        known = [(use, gold) for use, gold in rows if use.tokens[use.position] in model.word_vectors_]
+        known = [
+            (use, gold) for use, gold in rows if use.tokens[use.position] in model.word_vectors_
+        ]
         induced = [model.disambiguate(*use).label for use, _ in known]
         index = float(adjusted_rand_score([gold for _, gold in known], induced)) if known else None
         scores.append(Score(f"ARI {word}", index, 0.0, len(known) / max(len(rows), 1), len(rows)))
     items = sum(score.items for score in scores)
     coverage = sum(score.coverage * score.items for score in scores) / max(items, 1)
     yield from scores
-    yield Score("mean ARI", _mean([s.score for s in scores if s.score is not None]), 0.0, coverage, items)
+    yield Score(
+        "mean ARI", _mean([s.score for s in scores if s.score is not None]), 0.0, coverage, items
+    )

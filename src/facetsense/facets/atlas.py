@@ -13,9 +13,20 @@ from facetsense.facets.items import Names
 from facetsense.results import Results
 from facetsense.vectors import Matrix, best_first, unit_rows
 
-STEERING = 0.6  # weight of "more" and "less" in `like`, beside a cosine
 NOTABLE = 0.5  # standard deviations above the mean at which an item is said to have a word
 _EXPLAINING_WORDS = 3
+
+
+class _Steering(NamedTuple):
+    """What `like` asks for, in standard deviations along a word."""
+
+    step: float = 1  # at least this much more, or less, than the query has
+    high: float = 2  # "more" means at least this, and "less" at most the mean
+    penalty: float = 0.5  # for falling far short, beside a cosine
+    passes: int = 2
+
+
+STEERING = _Steering()
 
 
 class Match(NamedTuple):
@@ -132,15 +143,20 @@ class Atlas:
     def like(
         self, point: Matrix, more: list[int], less: list[int], n: int, left_out: Sequence[int]
     ) -> Results[Match]:
+        """Move the point to where it has the wanted scores, and rank by nearness to it there."""
         steers = np.concatenate([self.directions[more], -self.directions[less]])
         if not len(steers):
             return self.similar(point, {None: 1}, n, left_out)
-        # A gain levels off, so that the most extreme item does not win every query.
-        gains = np.tanh((self.items @ steers.T - steers @ point) / 2).mean(axis=1)
-        scores = self.cosines(point, None) + STEERING * gains
-        aim = unit_rows(point) + unit_rows(unit_rows(steers).sum(axis=0))
+        step, high, penalty, passes = STEERING
+        goals = np.maximum(steers @ point + step, [high] * len(more) + [0] * len(less))
+        levels = steers @ self.items.T
+        shifts = levels @ self.items / self.is_placed.sum()  # what goes with one unit of each
+        for steer, goal, shift in list(zip(steers, goals, shifts, strict=True)) * passes:
+            point = (point + max(goal - steer @ point, 0) * shift).astype(np.float32)
+        shortfalls = np.maximum(goals[:, None] - levels, 0).astype(np.float32)
+        scores = self.cosines(point, None) - penalty * np.tanh(shortfalls / high).mean(axis=0)
         return Results(
-            Match(self.names[row], float(scores[row]), row, self._own_words(row, aim))
+            Match(self.names[row], float(scores[row]), row, self._own_words(row, point))
             for row in self._best_rows(scores, n, left_out)
         )
 
@@ -168,20 +184,9 @@ class Atlas:
         return Results(sorted(rows, key=lambda row: -row.similarity))
 
     def concept(self, examples: list[int], n: int) -> Concept:
-        """A Gaussian in each facet dimension, against one fitted to all the items."""
         centre = self.items[examples].mean(axis=0)
-        scores, distinctness = np.zeros(len(self.items), np.float32), []
-        for facet in self.facets:
-            points = self.items @ facet.basis.T
-            points /= points.std(axis=0) + 1e-12
-            mean = points[examples].mean(axis=0)
-            # Two imagined examples of ordinary spread keep a few real ones from claiming too much.
-            variance = (np.square(points[examples] - mean).sum(axis=0) + 2) / (len(examples) + 1)
-            # The tails are heavy, so being even further out than the examples earns nothing.
-            surprise = np.minimum(np.square(points), np.square(mean) + variance)
-            ratio = surprise - np.square(points - mean) / variance - np.log(variance)
-            scores += ratio.mean(axis=1) / (2 * len(self.facets))
-            distinctness.append(float(np.mean(mean**2 + variance - 1 - np.log(variance))))
+        evidence = [region_evidence(self.items @ f.basis.T, examples) for f in self.facets]
+        scores, distinctness = np.mean([e[0] for e in evidence], axis=0), [e[1] for e in evidence]
         total, words = sum(distinctness) + 1e-12, self._words_of([None])
         shares = [
             FacetShare(f.name, d / total, self._shared_words(own, centre, centre))
@@ -194,3 +199,20 @@ class Atlas:
             for r in self._best_rows(scores, n, examples)
         )
         return Concept(matches, Results(sorted(shares, key=lambda share: -share.share)))
+
+
+def region_evidence(
+    points: Matrix, examples: Sequence[int] | NDArray[np.intp]
+) -> tuple[Matrix, float]:
+    """A Gaussian around the examples in each dimension, against one around all the points.
+
+    Return each point's mean log likelihood ratio, and how far the two Gaussians differ.
+    """
+    points = points / (points.std(axis=0) + 1e-12)
+    mean = points[examples].mean(axis=0)
+    # Two imagined examples of ordinary spread keep a few real ones from claiming too much.
+    variance = (np.square(points[examples] - mean).sum(axis=0) + 2) / (len(examples) + 1)
+    # The tails are heavy, so being even further out than the examples earns nothing.
+    surprise = np.minimum(np.square(points), np.square(mean) + variance)
+    ratio = surprise - np.square(points - mean) / variance - np.log(variance)
+    return ratio.mean(axis=1) / 2, float(np.mean(mean**2 + variance - 1 - np.log(variance)))

@@ -6,7 +6,6 @@ that differ from one another are kept.
 """
 
 from collections.abc import Iterator
-from os.path import commonprefix
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,7 +73,7 @@ class _Pool:
 
     def grow(self, start: int) -> Group:
         """Keep adding the word that is most like the set in kind and least in direction."""
-        members, fits = [start], []
+        members, fits = [start], list[float]()
         kinship, redundancy = self.kinship[start].copy(), self._redundancy[start]
         barred = self.variants[start].copy()
         while len(members) < _MOST_WORDS and not barred.all():
@@ -119,8 +118,8 @@ def _variants(words: list[str], agreement: Matrix) -> NDArray[np.bool_]:
     heads = np.array([word[:3] for word in words])
     for i, j in np.argwhere(np.triu((agreement > 0.3) & (heads[:, None] == heads), 1)).tolist():
         shorter, longer = sorted((words[i], words[j]), key=len)
-        stem = commonprefix([shorter, longer])
-        endings = shorter[len(stem) :], longer[len(stem) :]
+        stem = next((k for k, letter in enumerate(shorter) if letter != longer[k]), len(shorter))
+        endings = shorter[stem:], longer[stem:]
         is_ending = len(endings[0]) <= 2 and len(endings[1]) <= 4 and " " not in endings[1]
         variants[i, j] = is_ending and not any(map(str.isdigit, "".join(endings)))
     place = {word: i for i, word in enumerate(words)}

@@ -70,7 +70,7 @@ def overlap(positives: NDArray[np.bool_]) -> Matrix:
         block = positives[:, start : start + (1 << 14)].astype(np.float32)
         shared += block @ block.T
     sizes = np.maximum(shared.diagonal(), 1)
-    return shared / np.maximum.outer(sizes, sizes)
+    return np.asarray(shared / np.maximum.outer(sizes, sizes))
 
 
 def cosine_distances(vectors: Matrix) -> NDArray[np.float64]:

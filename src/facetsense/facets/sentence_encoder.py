@@ -35,7 +35,7 @@ def _load(name: str) -> Any:
     from platformdirs import user_cache_dir
 
     folder = Path(name).expanduser()
-    options = {"specific_model_path": str(folder)} if folder.is_dir() else {}
+    options: dict[str, Any] = {"specific_model_path": str(folder)} if folder.is_dir() else {}
     if name.lower() not in {m["model"].lower() for m in TextEmbedding.list_supported_models()}:
         TextEmbedding.add_custom_model(
             name,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -244,7 +244,8 @@ class ConceptualSpace(Estimator):
         if facets is None:
             return {}
         if not isinstance(facets, Mapping):
-            facets = dict.fromkeys(facets if isinstance(facets, list | tuple) else [facets], 1)
+            several = isinstance(facets, Sequence) and not isinstance(facets, str)
+            facets = dict.fromkeys(cast(Sequence[FacetKey], facets if several else [facets]), 1)
         for weight in facets.values():
             check_number("A facet's weight", weight, -1e9, 1e9)
         return {self.facet_index(facet): sign * weight for facet, weight in facets.items()}

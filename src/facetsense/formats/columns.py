@@ -3,7 +3,7 @@
 import logging
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,7 @@ def _as_text(column: pl.Series) -> pl.Series:
 
 def _word_counts(table: pl.DataFrame) -> dict[str, float]:
     texts = table.select(pl.col(pl.String, pl.List(pl.String))).head(5000)
-    return {c.name: _as_text(c).str.count_matches(r"\p{L}+").sum() / len(c) for c in texts}
+    return {c.name: _as_text(c).str.count_matches(r"\p{L}+").to_numpy().mean() for c in texts}
 
 
 def text_columns(table: pl.DataFrame, wanted: Sequence[str] = ()) -> list[str]:
@@ -108,3 +108,16 @@ def vectors_of(table: pl.DataFrame, source: str) -> NDArray[Any]:
         raise InputError(
             f"Every cell of the column {column.name!r} must be a list of as many numbers."
         ) from None
+
+
+def flat_columns(table: pl.DataFrame) -> Iterator[list[str]]:
+    """Every column that could hold names."""
+    kinds = pl.Binary, pl.Struct, pl.List, pl.Array
+    return (_as_text(c).to_list() for c in table if not isinstance(c.dtype, kinds))
+
+
+def labels_of(table: pl.DataFrame, wanted: str, separator: str | None) -> list[Any]:
+    cells = find_column(table, wanted).to_list()
+    if not separator:
+        return cells
+    return [cell.split(separator) if isinstance(cell, str) and cell else cell for cell in cells]

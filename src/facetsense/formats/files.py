@@ -14,6 +14,9 @@ from facetsense.errors import FacetsenseError, InputError
 
 PathLike = str | os.PathLike[str]
 
+PARQUET, SPREADSHEETS = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods")
+JSON = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *SPREADSHEETS, *JSON)
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 
 

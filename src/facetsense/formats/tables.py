@@ -15,6 +15,9 @@ from numpy.typing import NDArray
 
 from facetsense.errors import InputError, check_choice, warn
 from facetsense.formats.files import (
+    JSON,
+    PARQUET,
+    SPREADSHEETS,
     PathLike,
     check_input,
     files_in,
@@ -29,8 +32,6 @@ logger = logging.getLogger(__name__)
 
 MAX_CELL = 10_000_000  # characters
 _SAMPLE_ROWS = 200
-_SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
-_JSON = (".json", ".jsonl", ".ndjson")
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
@@ -42,9 +43,9 @@ def read_table(path: PathLike, encoding: str | None = None) -> pl.DataFrame:
     suffix = format_suffix(path)
     if path.is_dir():
         table = _from_folder(path, encoding)
-    elif suffix in (".parquet", ".pq", *_SPREADSHEETS):
+    elif suffix in (*PARQUET, *SPREADSHEETS):
         table = _from_binary(path, suffix)
-    elif suffix in _JSON:
+    elif suffix in JSON:
         table = _from_json(read_text(path, encoding), path)
     else:
         table = _from_rows(_delimited_rows(read_text(path, encoding), path), path)
@@ -65,7 +66,7 @@ def _from_binary(path: Path, suffix: str) -> pl.DataFrame:
     with open_bytes(path) as file:
         content = file.read()
     try:
-        if suffix not in _SPREADSHEETS:
+        if suffix in PARQUET:
             return pl.read_parquet(content)
         book = fastexcel.read_excel(content)
         sheet = book.load_sheet(0, header_row=None, dtypes="string").to_polars().fill_null("")

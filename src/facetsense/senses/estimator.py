@@ -140,7 +140,7 @@ class SenseEmbeddings(Estimator):
 
     def senses(self, word: str) -> Results[Sense]:
         """The senses of a word, commonest first."""
-        return Results(map(self.inventory_.describe, self.inventory_.of_word(word)))
+        return Results(self.inventory_.describe(self.inventory_.of_word(word)))
 
     @property
     def concepts_(self) -> Ids:
@@ -172,7 +172,7 @@ class SenseEmbeddings(Estimator):
         """The sense of `tokens[position]` among those tokens."""
         ids, place = self._line(tokens, position)
         senses, confidence = self.annotate(ids)
-        sense, sure = self.inventory_.describe(int(senses[place])), float(confidence[place])
+        sense, sure = self.inventory_.describe([int(senses[place])])[0], float(confidence[place])
         return replace(sense, confidence=sure, fallback=not sure)
 
     def reading(self, tokens: Sequence[str], position: int) -> Reading:
@@ -230,7 +230,9 @@ class SenseEmbeddings(Estimator):
         check_whole("n", n or 0, 0)
         senses = self.inventory_.find(sense.label if isinstance(sense, Sense) else sense)
         word = self.word_vectors_.words[self.inventory_.word_of[senses.start]]
-        return Results(islice(Tagger(self).concordance(blocks_of(corpus, encoding), word, senses), n))
+        return Results(
+            islice(Tagger(self).concordance(blocks_of(corpus, encoding), word, senses), n)
+        )
 
     def count_senses(
         self, corpus: Corpus, words: str | Iterable[str] = (), encoding: str | None = None

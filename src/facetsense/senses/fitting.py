@@ -72,7 +72,9 @@ def fit_senses(
     portraits = portray(tagged, corpus.counts, model.n_examples, workers)
     counts, firsts = tagged.counts.copy(), tagged.starts[:-1]
     counts[firsts] += word_counts - np.add.reduceat(counts, firsts)  # the tokens that fell back
-    inventory = Inventory.build(words.vectors_, tagged.starts, counts, matrix, *portraits, corpus.words)
+    inventory = Inventory.build(
+        words.vectors_, tagged.starts, counts, matrix, *portraits, corpus.words
+    )
     return inventory, annotator
 
 

@@ -46,7 +46,9 @@ def induce(
                 passages = batch.rows[start:stop]
                 contexts = contexts_of(passages, word_topics)
                 if len(sums := find_uses(contexts, draws[word % len(draws), :k])) > 1:
-                    senses, sizes = pool_uses(contexts, passages, sums, kinds, background, max_senses)
+                    senses, sizes = pool_uses(
+                        contexts, passages, sums, kinds, background, max_senses
+                    )
                     if senses.any():
                         found.append(_Uses(word, unit_rows(sums), sizes / sizes.sum(), senses))
             return found
@@ -74,10 +76,12 @@ def _word_topics(
         sums[batch.first :][: len(sizes)] = tally(contexts, labels, len(sizes))[0]
         own = slice(*np.searchsorted(drawn, [batch.first, batch.first + len(sizes)]))
         chosen = drawn[own] - batch.first
-        return batch.rows[batch.starts[chosen] + (places[own] * sizes[chosen]).astype(int)]
+        return batch.rows.take(batch.starts[chosen] + (places[own] * sizes[chosen]).astype(int), 0)
 
     sample = {"most": _TOPIC_PASSAGES, "reach": REACH, "workers": workers}
-    passages = list(map_passages(add_contexts, corpus.shards, counts, **sample, title="Finding topics"))
+    passages = list(
+        map_passages(add_contexts, corpus.shards, counts, **sample, title="Finding topics")
+    )
     word_topics = _evened(sums, counts * weights[:, 0]) * weights
     return word_topics, contexts_of(np.concatenate(passages), word_topics)
 

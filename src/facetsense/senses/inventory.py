@@ -1,5 +1,6 @@
 """The senses that were found, with their labels, counts, neighbours and examples."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -11,9 +12,9 @@ from facetsense.errors import NotFoundError
 from facetsense.formats.model_file import State
 from facetsense.results import Results
 from facetsense.text.corpus import LINE_END, Ids
-from facetsense.vectors import Matrix, WordVectors, best_first
+from facetsense.vectors import Matrix, WordVectors, best_first, unit_rows
 
-_NEIGHBOURS = 10
+_NEIGHBOURS, _BLOCK = 10, 256
 _STEADY_COUNT = 20  # a rarer sense's vector is near many others by chance
 
 
@@ -77,7 +78,9 @@ class Inventory:
         is_rare = passages >= len(words)
         rare, numbers = np.unique(passages[is_rare], return_inverse=True)
         passages[is_rare] = len(words) + numbers
-        return cls(words, starts, counts, matrix, clues, passages, [all_words[i] for i in rare.tolist()])
+        return cls(
+            words, starts, counts, matrix, clues, passages, [all_words[i] for i in rare.tolist()]
+        )
 
     def state(self) -> State:
         names = "starts", "counts", "matrix", "clues", "passages", "rare_words"
@@ -121,11 +124,11 @@ class Inventory:
     @cached_property
     def shares(self) -> NDArray[np.float64]:
         counts = self.counts + 1e-9  # a word model may know words that the corpus lacks
-        return counts / np.add.reduceat(counts, self.starts[:-1])[self.word_of]
+        return np.asarray(counts / np.add.reduceat(counts, self.starts[:-1])[self.word_of])
 
     def mean_vectors(self) -> WordVectors:
         """For each word, the mean of its senses' vectors of length 1, by their shares."""
-        weighted = self.matrix * (self.shares / self._lengths).astype(np.float32)[:, None]
+        weighted = unit_rows(self.matrix) * self.shares.astype(np.float32)[:, None]
         return self.words.with_matrix(np.add.reduceat(weighted, self.starts[:-1]))
 
     def ambiguous(self, n: int, min_count: int | None) -> Results[Ambiguity]:
@@ -138,7 +141,9 @@ class Inventory:
         for row in best_first(np.where(is_split & (uses >= min_count), scores, -np.inf), n):
             clues = self.clues[self.starts[row] : self.starts[row + 1], :2]
             senses = tuple("/".join(self._spell(some)) for some in clues)
-            found.append(Ambiguity(self.words.words[row], float(scores[row]), int(uses[row]), senses))
+            found.append(
+                Ambiguity(self.words.words[row], float(scores[row]), int(uses[row]), senses)
+            )
         return found
 
     def is_ambiguous(self, senses: Ids) -> NDArray[np.bool_]:
@@ -146,32 +151,38 @@ class Inventory:
         has_siblings = np.append(np.diff(self.starts)[self.word_of] > 1, False)
         return np.asarray(has_siblings.take(senses.view(np.uint32), mode="clip"))
 
-    def describe(self, sense: int) -> Sense:
-        if sense not in self._described:
-            word = self.words.words[self.word_of[sense]]
-            siblings = self.of_word(word)
-            self._described[sense] = Sense(
-                label=self.label(sense),
-                word=word,
-                count=int(self.counts[sense]),
-                share=float(self.shares[sense]),
-                neighbours=self._neighbours(sense, siblings),
-                context_words=self._spell(self.clues[sense]),
-                examples=tuple(" ".join(e) for e in map(self._spell, self.passages[sense]) if e),
-            )
-        return self._described[sense]
+    def describe(self, senses: Sequence[int]) -> list[Sense]:
+        new = [sense for sense in senses if sense not in self._described]
+        for start in range(0, len(new), _BLOCK):
+            block = new[start : start + _BLOCK]
+            for sense, neighbours in zip(block, self._neighbours(block), strict=True):
+                self._described[sense] = Sense(
+                    label=self.label(sense),
+                    word=self.words.words[self.word_of[sense]],
+                    count=int(self.counts[sense]),
+                    share=float(self.shares[sense]),
+                    neighbours=neighbours,
+                    context_words=self._spell(self.clues[sense]),
+                    examples=tuple(
+                        " ".join(e) for e in map(self._spell, self.passages[sense]) if e
+                    ),
+                )
+        return [self._described[sense] for sense in senses]
 
     @cached_property
-    def _lengths(self) -> Matrix:
-        return np.asarray(np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix)) + 1e-30)
+    def _candidates(self) -> tuple[NDArray[np.int64], Matrix]:
+        """The words and the vectors of the senses that may be neighbours."""
+        is_steady = self.counts >= _STEADY_COUNT
+        kept = np.flatnonzero(is_steady | (is_steady.sum() < 100 * _NEIGHBOURS))
+        return self.word_of[kept], unit_rows(self.matrix[kept])
 
-    def _neighbours(self, sense: int, siblings: range) -> tuple[str, ...]:
+    def _neighbours(self, senses: list[int]) -> Iterator[tuple[str, ...]]:
         """Other words, each as near as its nearest sense."""
-        scores = self.matrix @ self.matrix[sense] / self._lengths
-        scores[self.counts < _STEADY_COUNT] -= 2
-        scores[siblings] = -np.inf
-        by_word = np.maximum.reduceat(scores, self.starts[:-1])
-        return tuple(self.words.words[row] for row in best_first(by_word, _NEIGHBOURS))
+        word_of, unit = self._candidates
+        for sense, scores in zip(senses, self.matrix[senses] @ unit.T, strict=True):
+            scores[slice(*np.searchsorted(word_of, self.word_of[sense] + np.arange(2)))] = -np.inf
+            nearest = dict.fromkeys(word_of[best_first(scores, 5 * _NEIGHBOURS)].tolist())
+            yield tuple(self.words.words[row] for row in nearest)[:_NEIGHBOURS]
 
     def _spell(self, passage: Ids) -> tuple[str, ...]:
         known = self.words.words

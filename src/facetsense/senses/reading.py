@@ -73,7 +73,7 @@ def blocks_of(corpus: Corpus, encoding: str | None) -> Iterator[Block]:
             for file in (file for path in items for file in files_in(path)):
                 yield from blocks(str(file), sources.file_batches([file], encoding))
         else:
-            texts = (item if kind == "text" else " ".join(item) for item in items)  # noqa: B031
+            texts = (item if kind == "text" else " ".join(item) for item in items)
             yield from blocks(None, sources.text_batches(texts))
 
 
@@ -143,7 +143,9 @@ class Tagger:
 
         file.writelines(self._map(spell, blocks))
 
-    def concordance(self, blocks: Iterable[Block], word: str, senses: range) -> Iterator[ConcordanceLine]:
+    def concordance(
+        self, blocks: Iterable[Block], word: str, senses: range
+    ) -> Iterator[ConcordanceLine]:
         labels, wanted = self._model.inventory_.labels, _plain(word)
         for block in blocks:
             lines = block.text.split("\n")
@@ -152,9 +154,9 @@ class Tagger:
             for i in np.flatnonzero((tags.senses >= senses.start) & (tags.senses < senses.stop)):
                 number, start, end = numbers[tags.lines[i]], int(tags.starts[i]), int(tags.ends[i])
                 cut = max(start - _LINE_REACH, 0)
-                sense = labels[tags.senses[i]], float(tags.confidence[i])
-                place = start - cut, end - cut, lines[number][cut : end + _LINE_REACH]
-                yield ConcordanceLine(block.file, block.line + number, *sense, *place)
+                text, sure = lines[number][cut : end + _LINE_REACH], float(tags.confidence[i])
+                label, line = labels[tags.senses[i]], block.line + number
+                yield ConcordanceLine(block.file, line, label, sure, start - cut, end - cut, text)
 
     def count(self, blocks: Iterable[Block], words: list[range] | None) -> Iterator[SenseCount]:
         """The senses of the given words, or of every ambiguous word that a file uses."""

@@ -67,7 +67,10 @@ def _refine(contexts: Matrix, sums: Matrix, steps: int) -> tuple[Matrix, Numbers
 @summing_kernel
 def _spread_starts(contexts: Matrix, draws: Numbers) -> Matrix:
     """k-means++, with one uniform draw for each start."""
-    starts, distances = np.empty((len(draws), contexts.shape[1]), np.float32), np.full(len(contexts), 4.0)
+    starts, distances = (
+        np.empty((len(draws), contexts.shape[1]), np.float32),
+        np.full(len(contexts), 4.0),
+    )
     for start in range(len(draws)):
         left, row = draws[start] * distances.sum(), 0
         while row < len(contexts) - 1 and left >= distances[row]:
@@ -166,7 +169,8 @@ def pool_uses(
     k, size, middle = len(sums), kinds.shape[1], passages.shape[1] // 2
     near, noise = np.zeros((k, len(_NEAR) * size), np.float32), np.zeros(k)
     sizes = np.full(k, 1e-3)
-    for row, use in enumerate(labels):
+    for row in range(len(labels)):
+        use = int(labels[row])
         sizes[use] += 1
         for slot, offset in enumerate(_NEAR):
             word = np.uint32(passages[row, middle + offset])

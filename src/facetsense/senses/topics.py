@@ -73,7 +73,9 @@ def _context(ids: Ids, centre: int, word_topics: Matrix, context: Matrix) -> np.
                 break
             word = np.uint32(ids[place])
             if word < len(word_topics) and word != ids[centre]:
-                weight = np.float32(_HALF_WEIGHT_DISTANCE) / np.float32(_HALF_WEIGHT_DISTANCE + distance)
+                weight = np.float32(_HALF_WEIGHT_DISTANCE) / np.float32(
+                    _HALF_WEIGHT_DISTANCE + distance
+                )
                 for i in range(len(context)):
                     context[i] += weight * word_topics[word, i]
     square = np.float32(0)

@@ -38,7 +38,9 @@ def train_senses(
 
     seen = np.count_nonzero(tagged.counts)
     common = slice(min(seen, _ALIGNING_ROWS))
-    left, _, right = np.linalg.svd(learner.vectors[common].T @ words.vectors_.matrix[word_of[common]])
+    left, _, right = np.linalg.svd(
+        learner.vectors[common].T @ words.vectors_.matrix[word_of[common]]
+    )
     vectors = learner.vectors[ranks] @ (left @ right)  # the rotation that fits best
     vectors[order[seen:]] = words.vectors_.matrix[word_of[seen:]]  # no tagged form is left of these
     return vectors, learner.contexts[ranks]

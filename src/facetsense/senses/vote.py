@@ -56,7 +56,9 @@ class Vote:
         concepts = self.rounds[0].concepts
         near = np.r_[ids[:position][-self.window :], ids[position + 1 :][: self.window]]
         known = near[(near >= 0) & (near < len(concepts))]
-        return unit_rows(np.bincount(concepts[known], minlength=concepts.max() + 1).astype(np.float32))
+        return unit_rows(
+            np.bincount(concepts[known], minlength=concepts.max() + 1).astype(np.float32)
+        )
 
     def _poll(self, voters: Annotation, concepts: Ids) -> tuple[Ids, NDArray[np.float32]]:
         return vote(_ballots(*voters, concepts), self.window)

@@ -34,7 +34,9 @@ def encode_on(client: Any, corpus: Corpus, split: Splitter, encoding: str | None
         raise InputError("On a cluster, give either paths or texts, not a mix of both.")
     files = [file.absolute() for path in paths for file in files_in(path)]
     with stage("Reading", None, ""):
-        parts = Remote.spread(client, _read_shard, range(n_shards), n_shards, files, split, encoding)
+        parts = Remote.spread(
+            client, _read_shard, range(n_shards), n_shards, files, split, encoding
+        )
         totals: Counter[str] = Counter()
         for words, counts in parts.map(itemgetter(0, 1)):
             totals.update(dict(zip(words, counts.tolist(), strict=True)))

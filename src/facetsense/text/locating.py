@@ -58,7 +58,9 @@ class Locator:
         columns = np.flatnonzero(is_space[:-1] & ~is_space[1:])
         columns -= np.flatnonzero(characters == ord("\n"))[lines]
         sizes = self._firsts[numbers + 1] - self._firsts[numbers]
-        rows = expand(numbers, self._firsts, np.arange(self._firsts[self._n_pieces], dtype=np.int32))
+        rows = expand(
+            numbers, self._firsts, np.arange(self._firsts[self._n_pieces], dtype=np.int32)
+        )
         entries, columns = self._entries.take(rows), np.repeat(columns, sizes)
         places = np.repeat(lines, sizes), columns + entries["start"], columns + entries["end"]
         return Located(self._tokens.take(rows), entries["id"], *places)

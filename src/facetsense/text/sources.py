@@ -30,7 +30,11 @@ def items_of(corpus: Corpus) -> Iterable[Any]:
 
 def is_missing(cell: object) -> bool:
     """What pandas and polars put in an empty cell."""
-    return cell is None or type(cell).__name__ == "NAType" or (isinstance(cell, float) and cell != cell)
+    return (
+        cell is None
+        or type(cell).__name__ == "NAType"
+        or (isinstance(cell, float) and cell != cell)
+    )
 
 
 def kind_of(item: object) -> str:

@@ -124,7 +124,9 @@ class Word2Vec(Estimator):
         """Go on training on new text. Words that it uses `min_count` times join the vocabulary."""
         if not self.__sklearn_is_fitted__():
             return self.fit(corpus, checkpoint=checkpoint, resume=resume)
-        check_choice("A fitted model's vector_size", self.vector_size, self.vectors_.matrix.shape[1:])
+        check_choice(
+            "A fitted model's vector_size", self.vector_size, self.vectors_.matrix.shape[1:]
+        )
         encoded = self.encode(corpus, checkpoint)
         totals = Counter(dict(zip(self.vectors_, self.counts_.tolist(), strict=True)))
         for word, count in zip(encoded.words, encoded.counts.tolist(), strict=True):

@@ -187,12 +187,7 @@ def _fetch_row(matrix: Matrix, row: int, block: Block) -> None:
 
 @inlined
 def _score(
-    inputs: Matrix,
-    row: np.uint64,
-    contexts: Matrix,
-    word: np.uint64,
-    tile: Any,
-    block: Block
+    inputs: Matrix, row: np.uint64, contexts: Matrix, word: np.uint64, tile: Any, block: Block
 ) -> Any:
     """The input's product with the true word and with each negative."""
     pack = (block[0],)
@@ -324,8 +319,14 @@ def update(
                     if turn == 0 and done == 0 and first + BATCH + i < len(windows):
                         soon = first + BATCH + i
                         _fetch_row(contexts, words[windows[soon, 1]], block)
-                        _fetch_row(vectors, words[min(windows[soon, 1] + window + 1, last_word)], block)
-                    _store(pulls, i * _SLOTS, _score(inputs, rows[i], contexts, true_words[i], held, block))
+                        _fetch_row(
+                            vectors, words[min(windows[soon, 1] + window + 1, last_word)], block
+                        )
+                    _store(
+                        pulls,
+                        i * _SLOTS,
+                        _score(inputs, rows[i], contexts, true_words[i], held, block),
+                    )
                     if done:
                         pulls[i, 0] = np.inf
                     for j in range(_TILE):

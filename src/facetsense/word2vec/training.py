@@ -10,7 +10,7 @@ from facetsense.progress import stage
 from facetsense.shards import Local, Shards
 from facetsense.text.corpus import IdStream
 from facetsense.word2vec import cluster
-from facetsense.word2vec.checkpoint import Checkpoint
+from facetsense.word2vec.checkpoint import Arrays, Checkpoint
 from facetsense.word2vec.learner import Learner, Round
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ def train(
     parts = max(math.ceil(tokens / _ROUND_TOKENS), 1) if is_local else cluster.exchanges(lengths)
     seed = int(np.random.default_rng(settings.random_state).integers(2**63))
     losses = np.zeros((settings.epochs, 2))
-    arrays = {"vectors": learner.vectors, "contexts": learner.contexts, "losses": losses}
+    arrays: Arrays = {"vectors": learner.vectors, "contexts": learner.contexts, "losses": losses}
     done = checkpoint.begin(arrays, learner.counts) if checkpoint else 0
     steps = settings.epochs * parts
     with stage(title or "Training", (steps - done) * tokens / parts, "words") as advance:
@@ -42,9 +42,11 @@ def train(
                 advance(tokens / parts)
             if part + 1 == parts:
                 loss = losses[epoch, 0] / max(losses[epoch, 1], 1)
-                _check_stable(learner, *losses[epoch], is_last=step + 1 == steps)
+                _check_stable(learner, *losses[epoch].tolist(), step + 1 == steps)
                 if title:
-                    logger.info("%s, epoch %d of %d: loss %.4f", title, epoch + 1, len(losses), loss)
+                    logger.info(
+                        "%s, epoch %d of %d: loss %.4f", title, epoch + 1, len(losses), loss
+                    )
             if checkpoint:
                 checkpoint.offer(arrays, step + 1, is_last=step + 1 == steps)
     if not losses[:, 1].any():

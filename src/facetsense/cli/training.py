@@ -1,0 +1,139 @@
+"""What `words fit` and `senses fit` share: the corpus, the trainer's options, and the run."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from facetsense.cli.options import Column, Encoding, check_new_output, save
+from facetsense.errors import InputError, needs_extra
+from facetsense.formats.files import TABLE_SUFFIXES, files_in, format_suffix
+
+if TYPE_CHECKING:
+    from facetsense.estimator import Estimator
+
+_SCHEDULER_SECONDS = 10
+
+
+@Parameter(name="*", group="Training")
+@dataclass(kw_only=True)
+class Training:
+    """
+    Parameters
+    ----------
+    vector_size : int
+        Dimensions of a vector: 100 if not given.
+    window : int
+        Greatest distance between a word and its context: 5.
+    min_count : int
+        Words seen less often are left out: 5.
+    negative : int
+        Noise words for each true one: 5.
+    sample : float
+        Words above this share of the text are thinned out: 0.001.
+    epochs : int
+        Passes over the text: 5.
+    sg : bool
+        Skip-gram, not CBOW.
+    alpha : float
+        First learning rate: 0.05 for CBOW and 0.025 for skip-gram.
+    workers : int
+        Threads: every core. 1 repeats bit for bit.
+    random_state : int
+        Seed of every random choice: 0.
+    pretokenized : bool
+        Split at white space alone, and keep case and punctuation.
+    """
+
+    vector_size: int | None = None
+    window: int | None = None
+    min_count: int | None = None
+    negative: int | None = None
+    sample: float | None = None
+    epochs: int | None = None
+    sg: Annotated[bool | None, Parameter(alias="--skipgram")] = None
+    alpha: float | None = None
+    workers: int | None = None
+    random_state: Annotated[int | None, Parameter(alias="--seed")] = None
+    pretokenized: bool | None = None
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class Run:
+    """
+    Parameters
+    ----------
+    resume : bool
+        Go on from the output's checkpoint, and refuse one from other text or settings.
+    scheduler : str
+        The address of a Dask scheduler, to work on its workers.
+    """
+
+    column: Column = None
+    encoding: Encoding = None
+    resume: bool = False
+    scheduler: str | None = None
+
+
+def corpus_of(paths: list[Path], column: list[str] | None, encoding: str | None) -> Any:
+    """The files themselves, or the texts in their tables."""
+    files = [file for path in paths for file in files_in(path)]
+    if not column and not any(format_suffix(file) in TABLE_SUFFIXES for file in files):
+        return paths
+    return (item for file in files for item in _texts(file, column or [], encoding))
+
+
+def _texts(file: Path, column: list[str], encoding: str | None) -> list[Any]:
+    from facetsense.formats.columns import text_columns, texts_of
+    from facetsense.formats.tables import read_table
+    from facetsense.text.descriptions import as_descriptions
+
+    if not column and format_suffix(file) not in TABLE_SUFFIXES:
+        return [file]
+    table = read_table(file, encoding)
+    return as_descriptions(texts_of(table, text_columns(table, column)))
+
+
+def train(
+    model: "Estimator",
+    fit: Callable[..., Any],
+    paths: list[Path],
+    output: Path,
+    options: Training | None,
+    run: Run | None,
+) -> None:
+    """Call a model's `fit` or `partial_fit` with a checkpoint beside the output, and save it."""
+    from facetsense.word2vec.checkpoint import checkpoint_files
+
+    run, checkpoint = run or Run(), Path(f"{output}.checkpoint")
+    check_new_output(output, paths)
+    given = {name: v for name, v in vars(options or Training()).items() if v is not None}
+    corpus = corpus_of(paths, run.column, run.encoding)
+    with _connected(run.scheduler) as client:
+        model.set_params(**given, encoding=run.encoding, client=client)
+        fit(corpus, checkpoint=checkpoint, resume=run.resume)
+    save(model, output)
+    for file in checkpoint_files(checkpoint):
+        file.unlink()
+
+
+@contextmanager
+def _connected(scheduler: str | None) -> Iterator[Any]:
+    if scheduler is None:
+        yield None
+        return
+    with needs_extra("cluster"):
+        from distributed import Client
+    try:
+        client = Client(scheduler, timeout=_SCHEDULER_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {scheduler}: {error}. "
+            "Check the address, such as tcp://HOST:8786, and that `dask scheduler` runs there."
+        ) from error
+    with client:
+        yield client
