@@ -39,15 +39,6 @@ const view = remembered((facet) => {
 /** Every item's standard score along a word. */
 const along = remembered((word) => times(items, directions[word]));
 
-/** How an item differs, on average, for each unit of its score along a word. */
-const shift = remembered((word) => {
-  const total = new Float32Array(data.width);
-  along(word).forEach((score, i) => {
-    for (let j = 0; j < total.length; j++) total[j] += (score * items[i][j]) / items.length;
-  });
-  return total;
-});
-
 function best(scores, n, leftOut) {
   const top = [];
   scores.forEach((score, item) => {
@@ -76,7 +67,8 @@ function like(item, more, less, n) {
   for (let pass = 0; pass < passes; pass++) {
     steers.forEach(([word, sign], i) => {
       const gap = Math.max(goals[i] - sign * dot(directions[word], point), 0);
-      point = point.map((value, j) => value + sign * gap * shift(word)[j]);
+      const stride = (sign * gap) / length(directions[word]) ** 2;
+      point = point.map((value, j) => value + stride * directions[word][j]);
     });
   }
   const scores = cosines(point, null);

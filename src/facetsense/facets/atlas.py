@@ -22,7 +22,7 @@ class _Steering(NamedTuple):
 
     step: float = 1  # at least this much more, or less, than the query has
     high: float = 2  # "more" means at least this, and "less" at most the mean
-    penalty: float = 0.5  # for falling far short, beside a cosine
+    penalty: float = 1  # for falling far short, beside a cosine
     passes: int = 2
 
 
@@ -150,7 +150,7 @@ class Atlas:
         step, high, penalty, passes = STEERING
         goals = np.maximum(steers @ point + step, [high] * len(more) + [0] * len(less))
         levels = steers @ self.items.T
-        shifts = levels @ self.items / self.is_placed.sum()  # what goes with one unit of each
+        shifts = steers / (np.square(steers).sum(axis=1, keepdims=True) + 1e-30)
         for steer, goal, shift in list(zip(steers, goals, shifts, strict=True)) * passes:
             point = (point + max(goal - steer @ point, 0) * shift).astype(np.float32)
         shortfalls = np.maximum(goals[:, None] - levels, 0).astype(np.float32)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from facetsense.senses.occurrences import Passages, map_passages
-from facetsense.senses.splitting import find_uses, pool_uses, tally
+from facetsense.senses.splitting import echo_offsets, find_uses, pool_uses, tally
 from facetsense.senses.topics import REACH, Topics, contexts_of
 from facetsense.text.corpus import EncodedCorpus, Ids
 from facetsense.vectors import Matrix, unit_rows
@@ -32,19 +32,21 @@ def induce(
     corpus: EncodedCorpus, words: Word2Vec, max_senses: int, seed: int | None, workers: int
 ) -> Topics:
     counts = corpus.counts[: len(words.vectors_)]
+    weights = (_FREQUENT / (_FREQUENT + counts / counts.sum())).astype(np.float32)
     random = np.random.default_rng(seed)
     with threadpool_limits(1, "blas"):  # the products are small, and our own threads do them
-        word_topics, background = _word_topics(corpus, words, random, workers)
+        word_topics, background = _word_topics(corpus, words, weights, random, workers)
         kinds = _evened(words.vectors_.matrix, counts, whiten=False)
         draws = random.random((64, max(max_senses, _CLUSTERS)))
 
         def split(batch: Passages) -> list[_Uses]:
-            found = []
+            found, meetings = [], np.zeros(len(counts), np.int32)
             for word, (start, stop) in enumerate(pairwise(batch.starts.tolist()), batch.first):
                 if (k := (stop - start) // _PASSAGES_A_CLUSTER) < 2:
                     continue
                 passages = batch.rows[start:stop]
-                contexts = contexts_of(passages, word_topics)
+                offsets = echo_offsets(passages, word_topics, weights, counts, meetings)
+                contexts = contexts_of(passages, word_topics, offsets)
                 if len(sums := find_uses(contexts, draws[word % len(draws), :k])) > 1:
                     senses, sizes = pool_uses(
                         contexts, passages, sums, kinds, background, max_senses
@@ -59,12 +61,11 @@ def induce(
 
 
 def _word_topics(
-    corpus: EncodedCorpus, words: Word2Vec, random: np.random.Generator, workers: int
+    corpus: EncodedCorpus, words: Word2Vec, weights: Matrix, random: np.random.Generator, workers: int
 ) -> tuple[Matrix, Matrix]:
     """A word's topic is its mean context. Also return the contexts of some random tokens."""
     counts = corpus.counts[: len(words.vectors_)]
-    weights = (_FREQUENT / (_FREQUENT + counts / counts.sum())).astype(np.float32)[:, None]
-    first_topics = _evened(words.context_vectors_.matrix, counts * weights[:, 0]) * weights
+    first_topics = _evened(words.context_vectors_.matrix, counts * weights) * weights[:, None]
     sums = np.zeros_like(first_topics)
     drawn = np.sort(random.choice(len(counts), _BACKGROUND, p=counts / counts.sum()))
     places = random.random(_BACKGROUND)
@@ -82,7 +83,7 @@ def _word_topics(
     passages = list(
         map_passages(add_contexts, corpus.shards, counts, **sample, title="Finding topics")
     )
-    word_topics = _evened(sums, counts * weights[:, 0]) * weights
+    word_topics = _evened(sums, counts * weights) * weights[:, None]
     return word_topics, contexts_of(np.concatenate(passages), word_topics)
 
 

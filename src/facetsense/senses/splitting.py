@@ -8,18 +8,48 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facetsense.jit import summing_kernel
+from facetsense.senses.topics import NEARNESS, REACH
 from facetsense.text.corpus import Ids
 from facetsense.vectors import Matrix
 
 Numbers = NDArray[np.float64]
 
-_RELATED = 0.29  # cosine of two uses' topics
+_RELATED = 0.28  # cosine of two uses' topics
 _DOUBT = 0.25  # added to that cosine in step with its sampling error
 _LEAST_SIZE, _LEAST_SHARE = 5, 0.01
 _SAME_GRAMMAR = 0.2  # cosine of two uses' near words, for each unit of 1 + log lift
 _MANY_USES, _LEAST_LIFT = 4, 3  # a word with as many uses, all of less lift, has one sense
 _K_MEANS_STEPS, _MERGE_ROUNDS = 10, 3
 _NEAR = (-2, -1, 1, 2)
+_ECHO, _ECHO_REACH = 0.5, 10
+
+
+@summing_kernel
+def echo_offsets(
+    passages: Ids, word_topics: Matrix, weights: Matrix, counts: NDArray[np.int64], meetings: Ids
+) -> Matrix:
+    """What cancels the word's own part in the topics of the words around it.
+
+    *Sedimentary* and *roll* both learned their topics beside *rock*, so they seem related. The
+    echo grows with the share of a word's tokens that stand beside this one. `meetings` is
+    zeros, and is left so.
+    """
+    own, offsets = passages[0, REACH], np.empty((len(passages), word_topics.shape[1]), np.float32)
+    for step in (1, -1):
+        for row in range(len(passages)):
+            for place in range(REACH - _ECHO_REACH, REACH + _ECHO_REACH + 1):
+                if 0 <= passages[row, place] < len(meetings) and passages[row, place] != own:
+                    meetings[passages[row, place]] += step
+        for row in range(len(passages) if step > 0 else 0):
+            echo = 0.0
+            for place, word in enumerate(passages[row]):
+                if 0 <= word < len(meetings):
+                    share = meetings[word] * counts[own] / (len(passages) * counts[word])
+                    echo += NEARNESS[place] * weights[word] * min(share, 1)
+            scale = np.float32(-_ECHO * echo / weights[own])
+            for i in range(offsets.shape[1]):
+                offsets[row, i] = scale * word_topics[own, i]
+    return offsets
 
 
 @summing_kernel
@@ -166,14 +196,14 @@ def pool_uses(
     """The sense of each use, and its size. `kinds` are word vectors of length 1."""
     labels, fits = np.zeros(len(contexts), np.int32), np.empty(len(contexts), np.float32)
     _nearest(contexts, sums, labels, fits)
-    k, size, middle = len(sums), kinds.shape[1], passages.shape[1] // 2
+    k, size = len(sums), kinds.shape[1]
     near, noise = np.zeros((k, len(_NEAR) * size), np.float32), np.zeros(k)
     sizes = np.full(k, 1e-3)
     for row in range(len(labels)):
         use = int(labels[row])
         sizes[use] += 1
         for slot, offset in enumerate(_NEAR):
-            word = np.uint32(passages[row, middle + offset])
+            word = np.uint32(passages[row, REACH + offset])
             if word < len(kinds):
                 noise[use] += 0.8  # in full, it would make a small sum's length too unsteady
                 for i in range(size):

@@ -13,7 +13,7 @@ from facetsense.text.corpus import LINE_END, Ids
 from facetsense.vectors import Matrix
 
 REACH = 25  # words on either side
-_HALF_WEIGHT_DISTANCE = 4
+NEARNESS = (4 / (4 + np.abs(np.arange(-REACH, REACH + 1)))).astype(np.float32)
 _LITTLE_CONTEXT = 0.25  # a squared length that one telling word next door just exceeds
 _SHARPNESS, _PRIOR_WEIGHT = 13, 0.4
 
@@ -64,18 +64,14 @@ class Topics:
 
 @summing_kernel
 def _context(ids: Ids, centre: int, word_topics: Matrix, context: Matrix) -> np.float32:
-    """Sum the other words' topics, the nearer ones counting more. Return the squared length."""
-    context[:] = 0
+    """Add the other words' topics to `context`, the nearer the more. Return its squared length."""
     for side in (-1, 1):
         for distance in range(1, REACH + 1):
             place = centre + side * distance
             if not 0 <= place < len(ids) or ids[place] == LINE_END:
                 break
-            word = np.uint32(ids[place])
+            word, weight = np.uint32(ids[place]), NEARNESS[REACH + distance]
             if word < len(word_topics) and word != ids[centre]:
-                weight = np.float32(_HALF_WEIGHT_DISTANCE) / np.float32(
-                    _HALF_WEIGHT_DISTANCE + distance
-                )
                 for i in range(len(context)):
                     context[i] += weight * word_topics[word, i]
     square = np.float32(0)
@@ -84,16 +80,21 @@ def _context(ids: Ids, centre: int, word_topics: Matrix, context: Matrix) -> np.
     return square
 
 
+def contexts_of(passages: Ids, word_topics: Matrix, start: Matrix | None = None) -> Matrix:
+    """The context of each passage's middle word, added to `start`, with length 1 or 0."""
+    shape = len(passages), word_topics.shape[1]
+    contexts = np.zeros(shape, np.float32) if start is None else start
+    _add_contexts(passages, word_topics, contexts)
+    return contexts
+
+
 @summing_kernel
-def contexts_of(passages: Ids, word_topics: Matrix) -> Matrix:
-    """The context of each passage's middle word, with length 1 or 0."""
-    contexts = np.empty((len(passages), word_topics.shape[1]), np.float32)
+def _add_contexts(passages: Ids, word_topics: Matrix, contexts: Matrix) -> None:
     for row in range(len(passages)):
-        square = _context(passages[row], passages.shape[1] // 2, word_topics, contexts[row])
+        square = _context(passages[row], REACH, word_topics, contexts[row])
         scale = np.float32(1 / np.sqrt(square + 1e-30))
         for i in range(contexts.shape[1]):
             contexts[row, i] *= scale
-    return contexts
 
 
 @summing_kernel
@@ -116,6 +117,7 @@ def _annotate(
         if n_senses == 1:
             confidence[place] = 1
             continue
+        context[:] = 0
         square = _context(ids, place, word_topics, context)
         if square > 0:
             scale, total, best = _SHARPNESS / np.sqrt(square + _LITTLE_CONTEXT), 0.0, 0
