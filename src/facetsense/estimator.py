@@ -4,6 +4,7 @@ The conventions are kept without inheriting from scikit-learn, whose import alon
 longer than any query.
 """
 
+import html
 import inspect
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from facetsense.errors import NotFittedError, check_choice, check_whole
 from facetsense.formats.files import PathLike
 from facetsense.formats.model_file import SavedModel, State, write_model
+from facetsense.results import Results
 
 
 class Estimator(ABC):
@@ -73,8 +75,18 @@ class Estimator(ABC):
 
     def __repr__(self) -> str:
         defaults = self._defaults()
-        changed = (f"{k}={v!r}" for k, v in self.get_params().items() if v != defaults[k])
+        changed = (
+            f"{k}={v!r}" for k, v in self.get_params().items() if not _is_default(v, defaults[k])
+        )
         return f"{type(self).__name__}({', '.join(changed)})"
+
+    def _overview(self) -> Results[Any]:
+        """What a notebook shows of a fitted model."""
+        return Results()
+
+    def _repr_html_(self) -> str:
+        table = self._overview() if self.__sklearn_is_fitted__() else None
+        return f"<code>{html.escape(repr(self))}</code>{table._repr_html_() if table else ''}"
 
     if not TYPE_CHECKING:  # hidden so that a misspelt attribute is still a type error
 
@@ -87,6 +99,10 @@ class Estimator(ABC):
 def check_seed(random_state: int | None) -> None:
     if random_state is not None:
         check_whole("random_state", random_state, 0, 2**32 - 1)
+
+
+def _is_default(value: object, default: object) -> bool:
+    return type(value) is type(default) and value == default
 
 
 def _is_learned(name: str) -> bool:

@@ -154,6 +154,8 @@ class ConceptualSpace(Estimator):
             for i, f in enumerate(self.facets_)
         )
 
+    _overview = summary
+
     def facet_index(self, facet: FacetKey) -> int:
         """Find a facet by its number, its name or one of its words."""
         if isinstance(facet, Integral):

@@ -154,6 +154,9 @@ class SenseEmbeddings(Estimator):
         """The most ambiguous words: by default, among the commonest fifth of those with senses."""
         return self.inventory_.ambiguous(n, min_count)
 
+    def _overview(self) -> Results[Ambiguity]:
+        return self.ambiguous(10)
+
     def _line(self, tokens: Sequence[str], position: int) -> tuple[Ids, int]:
         if isinstance(tokens, str):
             raise InputError("Give a list of tokens, and a position in it. For a string, use tag.")

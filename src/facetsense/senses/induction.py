@@ -16,7 +16,7 @@ from facetsense.word2vec.estimator import Word2Vec
 
 _FREQUENT = 5e-4  # the share of the text at which a word counts half in a context
 _TOPIC_PASSAGES, _SENSE_PASSAGES = 300, 2000
-_CLUSTERS, _PASSAGES_A_CLUSTER = 8, 12
+_CLUSTERS, _PASSAGES_A_CLUSTER = 10, 12
 _BACKGROUND = 2000
 _RIDGE = 0.02
 
@@ -33,6 +33,7 @@ def induce(
 ) -> Topics:
     counts = corpus.counts[: len(words.vectors_)]
     weights = (_FREQUENT / (_FREQUENT + counts / counts.sum())).astype(np.float32)
+    weights /= 2 * (weights @ counts) / counts.sum()  # also where every word is frequent
     random = np.random.default_rng(seed)
     with threadpool_limits(1, "blas"):  # the products are small, and our own threads do them
         word_topics, background = _word_topics(corpus, words, weights, random, workers)
@@ -61,7 +62,11 @@ def induce(
 
 
 def _word_topics(
-    corpus: EncodedCorpus, words: Word2Vec, weights: Matrix, random: np.random.Generator, workers: int
+    corpus: EncodedCorpus,
+    words: Word2Vec,
+    weights: Matrix,
+    random: np.random.Generator,
+    workers: int,
 ) -> tuple[Matrix, Matrix]:
     """A word's topic is its mean context. Also return the contexts of some random tokens."""
     counts = corpus.counts[: len(words.vectors_)]

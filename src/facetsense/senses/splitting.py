@@ -18,7 +18,7 @@ _RELATED = 0.28  # cosine of two uses' topics
 _DOUBT = 0.25  # added to that cosine in step with its sampling error
 _LEAST_SIZE, _LEAST_SHARE = 5, 0.01
 _SAME_GRAMMAR = 0.2  # cosine of two uses' near words, for each unit of 1 + log lift
-_MANY_USES, _LEAST_LIFT = 4, 3  # a word with as many uses, all of less lift, has one sense
+_MANY_USES, _LEAST_LIFT = 4, 2  # a word with as many uses, and less lift on average, has one sense
 _K_MEANS_STEPS, _MERGE_ROUNDS = 10, 3
 _NEAR = (-2, -1, 1, 2)
 _ECHO, _ECHO_REACH = 0.5, 10
@@ -209,7 +209,7 @@ def pool_uses(
                 for i in range(size):
                     near[use, np.uint64(slot * size + i)] += kinds[word, i]
     bars = _log_lifts(labels, fits, sums, background)
-    is_everywhere = k >= _MANY_USES and bars.max() < np.log(_LEAST_LIFT)
+    is_everywhere = k >= _MANY_USES and np.dot(bars, sizes) / len(labels) < np.log(_LEAST_LIFT)
     for use in range(k):
         bars[use] = _SAME_GRAMMAR * (1 + bars[use])
     return _agglomerate(near, noise, sizes, bars, 0.0, 1 if is_everywhere else most), sizes

@@ -59,7 +59,7 @@ def _read_shard(
     batches = file_batches(files[number::n_shards], encoding)
     if len(files) < _FILES_A_SHARD * n_shards:
         own = islice(file_batches(files, encoding), number, None, n_shards)
-        batches = (batch if batch.endswith("\n") else f"{batch}\n" for batch in own)
+        batches = (batch if batch.endswith("\n") else f"{batch}\n" for batch in own if batch)
     encoder = Encoder(split)
     return encoder.collect(encoder.encode_texts(batches))
 

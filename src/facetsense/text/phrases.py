@@ -11,6 +11,7 @@ Pair = tuple[str, str]
 
 _LEAST_ASSOCIATION = 0.6  # normalised PMI: 0 by chance, 1 for words that never part
 _FEWEST_LINES = 5
+_MOST_LINES = 0.7  # a word in a larger share of them is part of a template
 
 
 def _pair_keys(
@@ -24,7 +25,11 @@ def _pair_keys(
 
 def find_phrases(lines: Lines, joinable: Iterable[bool]) -> list[Pair]:
     """Pairs of words that keep close company in many lines, closest first."""
-    places, all_keys = _pair_keys(lines, joinable)
+    bags = lines.bags(lines.words)
+    is_telling = (
+        np.bincount(bags.indices, minlength=len(lines.words)) <= _MOST_LINES * bags.shape[0]
+    )
+    places, all_keys = _pair_keys(lines, is_telling & np.fromiter(joinable, bool))
     keys, pairs, together = np.unique(all_keys, return_inverse=True, return_counts=True)
     first, second = np.divmod(keys, len(lines.words))
     total = lines.counts.sum()
