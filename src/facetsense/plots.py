@@ -14,7 +14,7 @@ from facetsense.senses.estimator import SenseEmbeddings
 from facetsense.vectors import Matrix, best_first
 
 _CROWD, _NEAR, _CHOSEN, _WORDS = "#c3c8d0", "#2563c9", "#d1442f", "#30343b"
-_ARROWS = 8
+_ARROWS, _LABEL_SIZE = 8, (0.3, 0.07)
 
 
 def plot_facet(
@@ -32,9 +32,14 @@ def plot_facet(
         if item is not None:
             rows = [space.item_row(item), *(match.row for match in space.similar(item, key, n))]
             _numbered(axes, points[rows], [space.names_[row] for row in rows], first=_CHOSEN)
+    taken: list[Matrix] = []
     for word, tip in zip(chosen.words, arrows, strict=False):
         right.plot([0, tip[0]], [0, tip[1]], color=_WORDS, linewidth=0.6)
-        right.annotate(_plain(word), tip, color=_WORDS, ha="left" if tip[0] > 0 else "right")
+        place = tip.copy()
+        while any((np.abs(place - other) < _LABEL_SIZE).all() for other in taken):
+            place[1] -= _LABEL_SIZE[1] / 4
+        taken.append(place)
+        right.annotate(_plain(word), place, color=_WORDS, ha="left" if tip[0] > 0 else "right")
     return figure
 
 

@@ -18,6 +18,8 @@ from facetsense.text.tokens import look_up
 Matrix = NDArray[np.float32]
 Query = str | NDArray[Any] | Sequence[str | NDArray[Any]]
 
+_BLOCK_CELLS = 1 << 24
+
 
 class Neighbour(NamedTuple):
     word: str
@@ -129,7 +131,19 @@ class WordVectors:
                 if np.shape(term) != target.shape or not np.isfinite(term).all():
                     raise InputError(f"Give words, or vectors of {len(target)} finite numbers.")
                 target += sign * unit_rows(np.asarray(term, np.float32))
-        scores = self.matrix @ unit_rows(target) * self._inverse_lengths
+        return self._nearest(self.matrix @ unit_rows(target), given, n)
+
+    def neighbours(self, words: Iterable[str], n: int = 10) -> list[Results[Neighbour]]:
+        """`most_similar` for each of many words, several times as fast as one by one."""
+        rows, found = [self.row(word) for word in words], list[Results[Neighbour]]()
+        for start in range(0, len(rows), step := _BLOCK_CELLS // len(self) + 1):
+            block = rows[start : start + step]
+            products = unit_rows(self.matrix[block]) @ self.matrix.T
+            found += (self._nearest(p, [row], n) for p, row in zip(products, block, strict=True))
+        return found
+
+    def _nearest(self, products: Matrix, given: list[int], n: int) -> Results[Neighbour]:
+        scores = products * self._inverse_lengths
         scores[given] = -np.inf
         return Results(Neighbour(self.words[i], float(scores[i])) for i in best_first(scores, n))
 

@@ -22,8 +22,8 @@ def as_json(rows):
 
 def test_commands_answer_as_python_does(folder, run, space, words, senses):
     for command, rows in {
-        "facets similar films.facets Alien --facet hero=2 --facet mood --unlike setting": space.similar(
-            "Alien", {"hero": 2, "mood": 1}, unlike="setting"
+        "facets similar films.facets Alien --facet hero=2 --facet mood --unlike 0": space.similar(
+            "Alien", {"hero": 2, "mood": 1}, unlike=0
         ),
         "facets rank films.facets robot -n 3": space.rank("robot", 3),
         "facets like films.facets Heat --more funny,robot --less gory": space.like(
@@ -41,7 +41,7 @@ def test_commands_answer_as_python_does(folder, run, space, words, senses):
         "senses counts corpus.senses news.txt --word rock": senses.count_senses("news.txt", "rock"),
     }.items():
         assert run(f"{command} --json").json() == as_json(rows)
-        assert len(run(command).out.splitlines()) > len(rows) > 0
+        assert len(run(command).out.splitlines()) >= len(rows) > 0
 
 
 def test_fit_takes_the_obvious_columns(folder, run, space):

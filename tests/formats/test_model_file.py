@@ -75,7 +75,8 @@ def test_foreign_and_newer_files(tmp_path, words, monkeypatch):
 
 
 def save_in_a_process(folder, setup):
-    program = f"import os, resource, facetsense as fs; {setup}; fs.load('corpus.senses').save('corpus.words')"
+    save = "fs.load('corpus.senses').save('corpus.words')"
+    program = f"import os, resource, facetsense as fs; {setup}; {save}"
     return subprocess.run(
         [sys.executable, "-c", program], cwd=folder, capture_output=True, text=True
     )

@@ -35,6 +35,9 @@ def test_we_read_and_answer_as_gensim_does(tmp_path, words, binary):
     assert ours.analogy("river", "King", "woman", 5) == [
         (w, pytest.approx(s, 1e-4)) for w, s in expected
     ]
+    assert [w for w, _ in ours.neighbours(["loan", "king"])[1]] == [
+        w for w, _ in theirs.most_similar("king")
+    ]
     assert fs.WordVectors.read(tmp_path / "v", limit=3).words == ours.words[:3]
 
 

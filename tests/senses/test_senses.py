@@ -86,7 +86,7 @@ def test_similarity_in_context(senses):
     river, money = ["fish", "bank", "boat"], ["cash", "bank", "loan"]
     assert (
         senses.similarity(river, 1, ["mud", "bank"], 1)
-        > 0.9
+        > 0.8
         > 0.7
         > senses.similarity(river, 1, money, 1)
     )

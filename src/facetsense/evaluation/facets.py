@@ -1,6 +1,6 @@
 """How well a space's facets serve labels that it never saw, always beside the whole space."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -21,9 +21,10 @@ from facetsense.results import Results
 from facetsense.text.descriptions import Description
 from facetsense.vectors import Matrix, unit_rows
 
-Columns = Mapping[str, Iterable[Any]]
+Columns = Mapping[str, Collection[Any]]
 
 _WORDS_OF_THE_WHOLE, _WORDS_OF_A_FACET = 2000, 200
+_YES = "always yes"
 _EXAMPLES, _DRAWS = (5, 20), 10
 _NEIGHBOURS, _MATCHING_ITEMS = 10, 3000
 _OVERLAPS, _CLUSTERS = (0.3, 0.5, 0.7), (50, 100, 200)
@@ -76,26 +77,38 @@ def evaluate_facets(space: ConceptualSpace, labels: Columns, seed: int = 0) -> F
     """`labels` maps each column's name to a label, a list of labels or `None` for each item."""
     atlas, columns = space.atlas_, _read(space, labels, seed)
     views = _facet_parts(atlas), [atlas.items]
-    report = FacetEvaluation(Results(), Results(), Results())
-    with stage("Evaluating", len(columns) + 1, "") as advance:
-        features = [
-            [word_features(atlas, parts, n_words, seed)]
-            for parts, n_words in zip(views, (_WORDS_OF_A_FACET, _WORDS_OF_THE_WHOLE), strict=True)
-        ]
+    ours, whole = (classify(space, labels, is_whole, seed) for is_whole in (False, True))
+    return FacetEvaluation(
+        Results(
+            Classified(name, title, ours[name, title], whole[name, title], whole[name, _YES])
+            for name, title in ours
+            if title != _YES
+        ),
+        Results(row for name in columns for row in _few_shot(name, views, columns[name], seed)),
+        Results(_match(name, atlas, column) for name, column in columns.items()),
+    )
+
+
+def classify(
+    space: ConceptualSpace, labels: Columns, whole_space: bool, seed: int = 0
+) -> dict[tuple[str, str], float]:
+    """The test F1 for each column and classifier, on the facets or on the whole space."""
+    atlas, columns, scores = space.atlas_, _read(space, labels, seed), {}
+    parts = [atlas.items] if whole_space else _facet_parts(atlas)
+    with stage("Classifying", len(columns), "") as advance:
+        n_words = _WORDS_OF_THE_WHOLE if whole_space else _WORDS_OF_A_FACET
+        features = [_word_features(atlas, parts, n_words, seed)]
         for name, column in columns.items():
-            advance(1)
-            yes = classifiers.mean_f1(classifiers.always_yes, views[1], column)[1]
             for title, classifier, inputs in (
+                (_YES, classifiers.always_yes, parts),
                 ("tree, depth 1", classifiers.tree(1), features),
                 ("tree, depth 3", classifiers.tree(3), features),
-                ("SVM", classifiers.svm, views),
-                ("Gaussian", classifiers.gaussian, views),
+                ("SVM", classifiers.svm, parts),
+                ("Gaussian", classifiers.gaussian, parts),
             ):
-                ours, whole = (classifiers.mean_f1(classifier, v, column)[1] for v in inputs)
-                report.classifiers.append(Classified(name, title, ours, whole, yes))
-            report.few_shot.extend(_few_shot(name, views, column, seed))
-            report.matches.append(_match(name, atlas, column))
-    return report
+                scores[name, title] = classifiers.mean_f1(classifier, inputs, column)[1]
+            advance(1)
+    return scores
 
 
 def tune(
@@ -114,7 +127,6 @@ def tune(
     if not space.method.endswith("-agg"):
         raise InputError(f"The method {space.method!r} has neither value to tune.")
     texts, names = list(texts), None if names is None else list(names)
-    labels = {name: list(cells) for name, cells in labels.items()}
     overlaps = [space.overlap] if space.method == "cos-inc-agg" else _OVERLAPS
     trials, trial_vectors = [], vectors
     for overlap, n_clusters in product(overlaps, _CLUSTERS):
@@ -139,15 +151,20 @@ def _read(space: ConceptualSpace, labels: Columns, seed: int) -> dict[str, Label
     return {name: read_labels(name, cells, placed, seed) for name, cells in labels.items()}
 
 
+def mentions_of(atlas: Atlas) -> sparse.csr_array:
+    """Which items use each word."""
+    entries = np.ones(len(atlas.used), np.float32), atlas.used.astype(np.int32), atlas.word_starts
+    return sparse.csr_array(entries, (len(atlas.items), len(atlas.words))).T.tocsr()
+
+
 def _facet_parts(atlas: Atlas) -> list[Matrix]:
     return [atlas.items @ facet.basis.T for facet in atlas.facets]
 
 
-def word_features(atlas: Atlas, parts: list[Matrix], n_words: int, seed: int) -> Matrix:
+def _word_features(atlas: Atlas, parts: list[Matrix], n_words: int, seed: int) -> Matrix:
     """The items along the directions of each part's best words, which is what trees get."""
-    entries = np.ones(len(atlas.used), np.float32), atlas.used.astype(np.int32), atlas.word_starts
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(atlas.is_placed))[:MOST_ITEMS]
-    mentions = sparse.csr_array(entries, (len(atlas.items), len(atlas.words)))[rows].T.tocsr()
+    mentions = mentions_of(atlas)[:, rows]
     mentions = mentions[np.flatnonzero(np.diff(mentions.indptr) > 1)]
     features = []
     for part in parts:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from facetsense.facets.space import ConceptualSpace
     from facetsense.senses.estimator import SenseEmbeddings
 
-ITEM_NUMBERS, WORD_NUMBERS, MOST_SENSES = 2_000_000, 300_000, 12_000
+ITEM_NUMBERS, WORD_NUMBERS, MOST_SENSES = 2_000_000, 300_000, 25_000
 _MOST_ITEMS, _LONGEST_NAME, _AMBIGUOUS = 20_000, 120, 120
 
 
@@ -70,7 +70,11 @@ def senses_content(model: "SenseEmbeddings") -> dict[str, Any]:
     n_words = int(np.searchsorted(inventory.starts, MOST_SENSES, side="right")) - 1
     words: dict[str, list[Any]] = {}
     for sense in inventory.describe(range(inventory.starts[n_words])):
-        lists = sense.neighbours[:8], sense.context_words, sense.examples[:3]
+        lists = (
+            sense.neighbours[:8],
+            sense.context_words,
+            sense.examples[: 1 if sense.share == 1 else 3],
+        )
         words.setdefault(sense.word, []).append([sense.count, *lists])
     ambiguous = [row.word for row in model.ambiguous(10 * _AMBIGUOUS) if row.word in words]
     note = f"This page holds the commonest {n_words:,} of the {len(inventory.words):,} words."

@@ -1,7 +1,7 @@
 // The views of a facets model: the overview, a facet's map, and an item.
 const NEIGHBOURS = 6;
 const RESULTS = 12;
-const allFacetWords = [...new Set(data.facets.flatMap((facet) => facet.words))];
+const OWN_WORDS = 100;
 const sharedNames = new Set(
   data.names.toSorted().filter((name, i, sorted) => name === sorted[i - 1]),
 );
@@ -70,10 +70,9 @@ function mapView(number, item, word) {
     return el("a.chip", { href, id: `facet-${i}`, "aria-current": i === number }, name);
   };
   const side = [
+    wordChips(number, link ? -1 : shown, true),
     el("h2", {}, heading),
     ranking(matches, here),
-    el("h3", {}, "Words"),
-    wordChips(number, link ? -1 : shown, true),
     el("h3", {}, "Related words"),
     el("span.soft.small", {}, facet.related.join(", ")),
   ];
@@ -101,8 +100,9 @@ function steering(item, chosen) {
     return [el("h3", {}, `But ${side}`), finder(search), chips(chosen[side].map(remove))];
   };
   const matches = like(item, chosen.more, chosen.less, RESULTS);
+  const own = best(times(directions, items[item]), OWN_WORDS).map((word) => word.item);
   const explain = (other) => [
-    ...new Set([...sharedWords(chosen.more, other), ...sharedWords(allFacetWords, item, other)]),
+    ...new Set([...sharedWords(chosen.more, other), ...sharedWords(own, item, other)]),
   ];
   const controls = [...control("more", "+"), ...control("less", "−")];
   const results = ranking(matches, (row) => ({ item: row }), explain);

@@ -1,6 +1,6 @@
 """What a fitted space knows about its items, and the arithmetic of every query."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -97,17 +97,26 @@ class Atlas:
             self._unit_items[facet] = self._project(self.items, facet)
         return self._unit_items[facet] @ self._project(point, facet)
 
-    def _best_rows(self, scores: Matrix, n: int, left_out: Sequence[int]) -> list[int]:
+    def _matches(
+        self,
+        scores: Matrix,
+        n: int,
+        left_out: Sequence[int],
+        explain: Callable[[int], tuple[str, ...]],
+    ) -> Results[Match]:
         offered = np.where(self.is_placed, scores, -np.inf)
         offered[list(left_out)] = -np.inf
-        return best_first(offered, n)
+        rows = best_first(offered, n)
+        return Results(
+            Match(self.names[row], float(scores[row]), row, explain(row)) for row in rows
+        )
 
     def _strongest(self, words: NDArray[np.intp], scores: Matrix, least: float) -> tuple[str, ...]:
         best = best_first(np.where(scores > least, scores, -np.inf), _EXPLAINING_WORDS)
         return tuple(self.words[i] for i in words[best].tolist())
 
-    def _words_of(self, facets: Sequence[int | None]) -> NDArray[np.intp]:
-        chosen = self.facet_words if None in facets else (self.facet_words[f or 0] for f in facets)
+    def _words_of(self, facets: Iterable[int]) -> NDArray[np.intp]:
+        chosen = (self.facet_words[facet] for facet in facets)
         return np.unique(np.concatenate([np.empty(0, np.intp), *chosen]))
 
     def _shared_words(self, words: NDArray[np.intp], a: Matrix, b: Matrix) -> tuple[str, ...]:
@@ -124,21 +133,19 @@ class Atlas:
     ) -> Results[Match]:
         total = sum(map(abs, weights.values()))
         scores = np.sum([w / total * self.cosines(point, f) for f, w in weights.items()], axis=0)
-        words = self._words_of([facet for facet, weight in weights.items() if weight > 0])
-        return Results(
-            Match(
-                self.names[r], float(scores[r]), r, self._shared_words(words, point, self.items[r])
-            )
-            for r in self._best_rows(scores, n, left_out)
-        )
+        alike = [facet for facet, weight in weights.items() if weight > 0]
+        words = self._words_of([facet for facet in alike if facet is not None])
+
+        def explain(row: int) -> tuple[str, ...]:
+            if None in alike:
+                return self._own_words(row, point)
+            return self._shared_words(words, point, self.items[row])
+
+        return self._matches(scores, n, left_out, explain)
 
     def rank(self, word: int, n: int) -> Results[Match]:
         direction = self.directions[word]
-        scores = self.items @ direction
-        return Results(
-            Match(self.names[row], float(scores[row]), row, self._own_words(row, direction))
-            for row in self._best_rows(scores, n, ())
-        )
+        return self._matches(self.items @ direction, n, (), lambda r: self._own_words(r, direction))
 
     def like(
         self, point: Matrix, more: list[int], less: list[int], n: int, left_out: Sequence[int]
@@ -155,10 +162,7 @@ class Atlas:
             point = (point + max(goal - steer @ point, 0) * shift).astype(np.float32)
         shortfalls = np.maximum(goals[:, None] - levels, 0).astype(np.float32)
         scores = self.cosines(point, None) - penalty * np.tanh(shortfalls / high).mean(axis=0)
-        return Results(
-            Match(self.names[row], float(scores[row]), row, self._own_words(row, point))
-            for row in self._best_rows(scores, n, left_out)
-        )
+        return self._matches(scores, n, left_out, lambda row: self._own_words(row, point))
 
     def describe(self, point: Matrix) -> Results[Trait]:
         traits = []
@@ -187,16 +191,13 @@ class Atlas:
         centre = self.items[examples].mean(axis=0)
         evidence = [region_evidence(self.items @ f.basis.T, examples) for f in self.facets]
         scores, distinctness = np.mean([e[0] for e in evidence], axis=0), [e[1] for e in evidence]
-        total, words = sum(distinctness) + 1e-12, self._words_of([None])
+        total, words = sum(distinctness) + 1e-12, self._words_of(range(len(self.facets)))
         shares = [
             FacetShare(f.name, d / total, self._shared_words(own, centre, centre))
             for f, d, own in zip(self.facets, distinctness, self.facet_words, strict=True)
         ]
-        matches = Results(
-            Match(
-                self.names[r], float(scores[r]), r, self._shared_words(words, centre, self.items[r])
-            )
-            for r in self._best_rows(scores, n, examples)
+        matches = self._matches(
+            scores, n, examples, lambda row: self._shared_words(words, centre, self.items[row])
         )
         return Concept(matches, Results(sorted(shares, key=lambda share: -share.share)))
 

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 MIN_ITEMS, MIN_WORDS = 50, 10
 # Facets are sought in a sample of this size at most. Every item is then placed in them.
 _SAMPLE_ITEMS, _SAMPLE_CHARACTERS = 60_000, 60_000_000
+_BOILERPLATE = 0.9  # a word in a larger share of the items says nothing about them
 _EXAMPLES = 5
 
 
@@ -164,7 +165,7 @@ def _read(
         descriptions,
         language=space.language,
         min_count=space.min_count or usual_count,
-        most_items=1 if is_default else screening.MOST_ITEMS_WITH_A_WORD,
+        most_items=_BOILERPLATE if is_default else screening.MOST_ITEMS_WITH_A_WORD,
         with_phrases=is_default,
         nouns_and_adjectives=space.nouns_and_adjectives,
         senses=space.senses,

@@ -85,9 +85,8 @@ class Reader:
 
         words = filter(has_content, lines.words[: np.count_nonzero(lines.counts >= min_count)])
         features = _nouns_and_adjectives(list(words)) if nouns_and_adjectives else list(words)
-        if most_items < 1:
-            items = np.bincount(lines.bags(features).indices, minlength=len(features))
-            features = list(compress(features, items <= most_items * len(descriptions)))
+        items = np.bincount(lines.bags(features).indices, minlength=len(features))
+        features = list(compress(features, items <= most_items * sum(map(bool, descriptions))))
         present = [word for word in wanted if word in lines.index]
         reader.features = list(dict.fromkeys([*features[:_MOST_FEATURES], *present]))
 

@@ -32,8 +32,9 @@ def induce(
     corpus: EncodedCorpus, words: Word2Vec, max_senses: int, seed: int | None, workers: int
 ) -> Topics:
     counts = corpus.counts[: len(words.vectors_)]
-    weights = (_FREQUENT / (_FREQUENT + counts / counts.sum())).astype(np.float32)
-    weights /= 2 * (weights @ counts) / counts.sum()  # also where every word is frequent
+    tokens = int(counts.sum())
+    weights = (_FREQUENT / (_FREQUENT + counts / tokens)).astype(np.float32)
+    weights /= 2 * (weights @ counts) / tokens  # also where every word is frequent
     random = np.random.default_rng(seed)
     with threadpool_limits(1, "blas"):  # the products are small, and our own threads do them
         word_topics, background = _word_topics(corpus, words, weights, random, workers)
@@ -46,7 +47,7 @@ def induce(
                 if (k := (stop - start) // _PASSAGES_A_CLUSTER) < 2:
                     continue
                 passages = batch.rows[start:stop]
-                offsets = echo_offsets(passages, word_topics, weights, counts, meetings)
+                offsets = echo_offsets(passages, word_topics, weights, counts, tokens, meetings)
                 contexts = contexts_of(passages, word_topics, offsets)
                 if len(sums := find_uses(contexts, draws[word % len(draws), :k])) > 1:
                     senses, sizes = pool_uses(

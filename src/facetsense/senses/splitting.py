@@ -26,15 +26,21 @@ _ECHO, _ECHO_REACH = 0.5, 10
 
 @summing_kernel
 def echo_offsets(
-    passages: Ids, word_topics: Matrix, weights: Matrix, counts: NDArray[np.int64], meetings: Ids
+    passages: Ids,
+    word_topics: Matrix,
+    weights: Matrix,
+    counts: NDArray[np.int64],
+    tokens: int,
+    meetings: Ids,
 ) -> Matrix:
     """What cancels the word's own part in the topics of the words around it.
 
     *Sedimentary* and *roll* both learned their topics beside *rock*, so they seem related. The
-    echo grows with the share of a word's tokens that stand beside this one. `meetings` is
-    zeros, and is left so.
+    echo grows with the share of a word's tokens that stand beside this one, beyond chance.
+    `meetings` is zeros, and is left so.
     """
     own, offsets = passages[0, REACH], np.empty((len(passages), word_topics.shape[1]), np.float32)
+    by_chance = 2 * _ECHO_REACH * counts[own] / tokens
     for step in (1, -1):
         for row in range(len(passages)):
             for place in range(REACH - _ECHO_REACH, REACH + _ECHO_REACH + 1):
@@ -45,7 +51,7 @@ def echo_offsets(
             for place, word in enumerate(passages[row]):
                 if 0 <= word < len(meetings):
                     share = meetings[word] * counts[own] / (len(passages) * counts[word])
-                    echo += NEARNESS[place] * weights[word] * min(share, 1)
+                    echo += NEARNESS[place] * weights[word] * max(min(share, 1) - by_chance, 0)
             scale = np.float32(-_ECHO * echo / weights[own])
             for i in range(offsets.shape[1]):
                 offsets[row, i] = scale * word_topics[own, i]

@@ -114,10 +114,10 @@ def _add(_: Any, array: Any, offset: Any, packs: Any) -> Any:
 def _prefetch(_: Any, array: Any, offset: Any, shape: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         lines = ir.ArrayType(_CACHE_LINE, math.ceil(len(shape) * len(shape[0]) / _CACHE_LINE.count))
-        for_reading, keep_near, data_cache = _INT(0), _INT(2), _INT(1)
+        for_writing, keep_near, data_cache = _INT(1), _INT(2), _INT(1)
         for address in _addresses(context, builder, signature, args, lines):
             line = builder.bitcast(address, cgutils.voidptr_t)
-            hints = for_reading, keep_near, data_cache
+            hints = for_writing, keep_near, data_cache
             _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, *hints)
 
     return types.void(array, types.uint64, shape), generate
