@@ -67,7 +67,7 @@ class WordVectors:
                 f"{len(self.words):,} words need a matrix with as many rows, "
                 f"not one of shape {matrix.shape}."
             )
-        if not np.isfinite(matrix).all():
+        if not np.isfinite([matrix.min(initial=0), matrix.max(initial=0)]).all():
             word = self.words[np.argmin(np.isfinite(matrix).all(axis=1))]
             raise InputError(f"The vector of {word!r} holds NaN or infinity. Remove or mend it.")
         return matrix

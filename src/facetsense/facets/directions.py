@@ -3,6 +3,7 @@
 All words are fitted at once, so a step costs two matrix products.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +52,28 @@ def fit_directions(
 
 def _descend(design: Matrix, mentions: sparse.csr_array, penalties: Matrix) -> Matrix:
     """Gradient descent with a Barzilai-Borwein step size for each word."""
+    solution = np.zeros((mentions.shape[0], design.shape[1]), np.float32)
+    words, gradient_at = np.arange(len(solution)), _gradient(design, mentions, penalties)
+    gradient, rates = gradient_at(solution), np.ones((len(words), 1), np.float32)
+    enough = _TOLERANCE * np.linalg.norm(gradient, axis=1) + 1e-6
+    for _ in range(_MOST_STEPS):
+        move = -rates * gradient
+        solution[words] += move
+        change = -gradient + (gradient := gradient_at(solution[words]))
+        along = (move * change).sum(axis=1, keepdims=True)
+        rates = np.clip(along / ((change * change).sum(axis=1, keepdims=True) + 1e-30), 0.01, 100)
+        going = np.linalg.norm(gradient, axis=1) >= enough[words]
+        if not going.any():
+            break
+        if going.mean() < 0.8:  # leave out the words that have arrived
+            words, gradient, rates = words[going], gradient[going], rates[going]
+            gradient_at = _gradient(design, mentions[words], penalties)
+    return solution
+
+
+def _gradient(
+    design: Matrix, mentions: sparse.csr_array, penalties: Matrix
+) -> Callable[[Matrix], Matrix]:
     n_words, n_items = mentions.shape
     sizes = np.diff(mentions.indptr)
     positives = np.repeat(np.arange(n_words) * n_items, sizes) + mentions.indices
@@ -65,18 +88,7 @@ def _descend(design: Matrix, mentions: sparse.csr_array, penalties: Matrix) -> M
         scores.ravel()[positives] = ratios * (scores.ravel()[positives] - 1) - 1
         return np.asarray(negative_weights * (scores @ design + totals) + penalties * point)
 
-    point = np.zeros((n_words, design.shape[1]), np.float32)
-    gradient, rates = gradient_at(point), np.ones((n_words, 1), np.float32)
-    enough = _TOLERANCE * np.linalg.norm(gradient, axis=1) + 1e-6
-    for _ in range(_MOST_STEPS):
-        move = -rates * gradient
-        point += move
-        change = -gradient + (gradient := gradient_at(point))
-        if (np.linalg.norm(gradient, axis=1) < enough).all():
-            break
-        along = (move * change).sum(axis=1, keepdims=True)
-        rates = np.clip(along / ((change * change).sum(axis=1, keepdims=True) + 1e-30), 0.01, 100)
-    return point
+    return gradient_at
 
 
 def kappa(predicted: NDArray[np.bool_], mentions: sparse.csr_array) -> NDArray[np.float64]:

@@ -83,7 +83,7 @@ def _binary_blocks(path: Path) -> Iterator[Block]:
         data, done = b"", 0
         while done < count and (more := file.read(_BLOCK_BYTES)):
             data += more
-            words, rows, start = [], [], 0
+            words, rows, start, view = [], [], 0, memoryview(data)
             while done < count:
                 space = data.find(b" ", start)
                 if space < 0 or space + 4 * size >= len(data):
@@ -91,7 +91,7 @@ def _binary_blocks(path: Path) -> Iterator[Block]:
                 # word2vec.c cuts long words at a byte limit, even inside a character.
                 words.append(data[start:space].lstrip(b"\n").decode(errors="replace"))
                 start = space + 1 + 4 * size
-                rows.append(data[space + 1 : start])
+                rows.append(view[space + 1 : start])
                 done += 1
             data = data[start:]
             yield words, np.frombuffer(b"".join(rows), "<f4").reshape(-1, size)
