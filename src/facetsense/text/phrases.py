@@ -11,7 +11,7 @@ Pair = tuple[str, str]
 
 _LEAST_ASSOCIATION = 0.6  # normalised PMI: 0 by chance, 1 for words that never part
 _FEWEST_LINES = 5
-_MOST_LINES = 0.7  # a word in a larger share of them is part of a template
+_MOST_LINES = 0.7
 
 
 def _pair_keys(
@@ -25,21 +25,29 @@ def _pair_keys(
 
 def find_phrases(lines: Lines, joinable: Iterable[bool]) -> list[Pair]:
     """Pairs of words that keep close company in many lines, closest first."""
-    bags = lines.bags(lines.words)
-    is_telling = (
-        np.bincount(bags.indices, minlength=len(lines.words)) <= _MOST_LINES * bags.shape[0]
-    )
-    places, all_keys = _pair_keys(lines, is_telling & np.fromiter(joinable, bool))
+    places, all_keys = _pair_keys(lines, joinable)
     keys, pairs, together = np.unique(all_keys, return_inverse=True, return_counts=True)
     first, second = np.divmod(keys, len(lines.words))
     total = lines.counts.sum()
     by_chance = lines.counts[first] / total * lines.counts[second]
     association = np.log(together / by_chance) / np.log(total / together)
     close = (association > _LEAST_ASSOCIATION) & (together >= _FEWEST_LINES)
+    is_template = _template_words(lines, first[close], second[close], together[close])
+    close &= ~is_template[first] & ~is_template[second]
     uses = np.unique((pairs << 32 | lines.line_numbers[places])[close[pairs]])
     kept = np.flatnonzero(np.bincount(uses >> 32, minlength=len(keys)) >= _FEWEST_LINES)
     kept = kept[np.argsort(-association[kept], kind="stable")]
     return [(lines.words[first[i]], lines.words[second[i]]) for i in kept]
+
+
+def _template_words(
+    lines: Lines, first: NDArray[np.int64], second: NDArray[np.int64], together: NDArray[np.intp]
+) -> NDArray[np.bool_]:
+    """In most lines, and mostly within such pairs: *setting* in "a desert setting", not *salt*."""
+    bags, size = lines.bags(lines.words), len(lines.words)
+    paired = np.bincount(first, together, size) + np.bincount(second, together, size)
+    is_everywhere = np.bincount(bags.indices, minlength=size) > _MOST_LINES * bags.shape[0]
+    return np.asarray(is_everywhere & (2 * paired > lines.counts))
 
 
 def join_phrases(lines: Lines, phrases: list[Pair]) -> Lines:
