@@ -1,5 +1,6 @@
 """Fitting the default annotator: the topic of every word, and then the senses of every word."""
 
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from facetsense.word2vec.estimator import Word2Vec
 
 _FREQUENT = 5e-4  # the share of the text at which a word counts half in a context
 _TOPIC_PASSAGES, _SENSE_PASSAGES = 300, 2000
-_CLUSTERS, _PASSAGES_A_CLUSTER = 10, 12
+_CLUSTERS, _PASSAGES_A_CLUSTER = 8, 12
 _BACKGROUND = 2000
 _RIDGE = 0.02
 
@@ -69,27 +70,32 @@ def _word_topics(
     random: np.random.Generator,
     workers: int,
 ) -> tuple[Matrix, Matrix]:
-    """A word's topic is its mean context. Also return the contexts of some random tokens."""
+    """A word's topic is its mean context, first by the context vectors and then by those topics.
+
+    Also return the contexts of some random tokens.
+    """
     counts = corpus.counts[: len(words.vectors_)]
-    first_topics = _evened(words.context_vectors_.matrix, counts * weights) * weights[:, None]
-    sums = np.zeros_like(first_topics)
+    sums = words.context_vectors_.matrix.copy()
     drawn = np.sort(random.choice(len(counts), _BACKGROUND, p=counts / counts.sum()))
     places = random.random(_BACKGROUND)
 
-    def add_contexts(batch: Passages) -> Ids:
+    def topics() -> Matrix:
+        return _evened(sums, counts * weights) * weights[:, None]
+
+    def sum_contexts(word_topics: Matrix, batch: Passages) -> Ids:
         sizes = np.diff(batch.starts)
         labels = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        contexts = contexts_of(batch.rows, first_topics)
+        contexts = contexts_of(batch.rows, word_topics)
         sums[batch.first :][: len(sizes)] = tally(contexts, labels, len(sizes))[0]
         own = slice(*np.searchsorted(drawn, [batch.first, batch.first + len(sizes)]))
         chosen = drawn[own] - batch.first
         return batch.rows.take(batch.starts[chosen] + (places[own] * sizes[chosen]).astype(int), 0)
 
     sample = {"most": _TOPIC_PASSAGES, "reach": REACH, "workers": workers}
-    passages = list(
-        map_passages(add_contexts, corpus.shards, counts, **sample, title="Finding topics")
-    )
-    word_topics = _evened(sums, counts * weights) * weights[:, None]
+    for _ in range(2):
+        work = partial(sum_contexts, topics())
+        passages = list(map_passages(work, corpus.shards, counts, **sample, title="Finding topics"))
+    word_topics = topics()
     return word_topics, contexts_of(np.concatenate(passages), word_topics)
 
 

@@ -14,7 +14,7 @@ from facetsense.vectors import Matrix
 
 Numbers = NDArray[np.float64]
 
-_RELATED = 0.28  # cosine of two uses' topics
+_RELATED = 0.25  # cosine of two uses' topics
 _DOUBT = 0.25  # added to that cosine in step with its sampling error
 _LEAST_SIZE, _LEAST_SHARE = 5, 0.01
 _SAME_GRAMMAR = 0.2  # cosine of two uses' near words, for each unit of 1 + log lift
