@@ -28,7 +28,7 @@ def beside_peers(data):
         fs.Word2Vec(size, sg=sg).fit(["compile the kernel " * 999])
         values = {"size": size, "sg": sg, "alpha": 0.025 if sg else 0.05, "shared": SHARED}
         times = []
-        for name, program in list(PROGRAMS.items())[: 3 if size == 100 else 2]:
+        for name, program in list(PROGRAMS.items())[: 3 if (size, sg) == (100, False) else 2]:
             times.append(process("-c", (program + KEEP).format(text=text, out=out, **values))[0])
             with np.load(out) as kept:
                 accuracy = data.analogies(fs.WordVectors(kept["words"].tolist(), kept["matrix"]))

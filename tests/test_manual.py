@@ -6,13 +6,19 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if re.search("```(python|sh)\n", page.read_text("utf-8"))]
+PAGES = [
+    page
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    if re.search("```(python|sh)\n", page.read_text("utf-8"))
+]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_manuals_examples_run(page, folder, run):
     names, examples = {}, 0
-    for language, code in re.findall(r"```(python|sh)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+    for language, code in re.findall(
+        r"```(python|sh)\n(.*?)```", page.read_text("utf-8"), re.DOTALL
+    ):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
             examples += 1

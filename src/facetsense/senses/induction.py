@@ -1,6 +1,5 @@
 """Fitting the default annotator: the topic of every word, and then the senses of every word."""
 
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,15 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from facetsense.senses.occurrences import Passages, map_passages
-from facetsense.senses.splitting import echo_offsets, find_uses, pool_uses, tally
+from facetsense.jit import summing_kernel
+from facetsense.progress import stage
+from facetsense.senses.occurrences import Passages, map_passages, passages_anywhere
+from facetsense.senses.splitting import echo_offsets, find_uses, pool_uses
 from facetsense.senses.topics import REACH, Topics, contexts_of
-from facetsense.text.corpus import EncodedCorpus, Ids
+from facetsense.text.corpus import LINE_END, EncodedCorpus, Ids, IdStream
+from facetsense.threads import run_all
 from facetsense.vectors import Matrix, unit_rows
 from facetsense.word2vec.estimator import Word2Vec
 
 _FREQUENT = 5e-4  # the share of the text at which a word counts half in a context
-_TOPIC_PASSAGES, _SENSE_PASSAGES = 300, 2000
+_FADING = np.float32(0.9)
+_MOST_SUMMING_THREADS = 4  # each needs a matrix of its own
+_SENSE_PASSAGES = 2000
 _CLUSTERS, _PASSAGES_A_CLUSTER = 8, 12
 _BACKGROUND = 2000
 _RIDGE = 0.02
@@ -38,7 +42,11 @@ def induce(
     weights /= 2 * (weights @ counts) / tokens  # also where every word is frequent
     random = np.random.default_rng(seed)
     with threadpool_limits(1, "blas"):  # the products are small, and our own threads do them
-        word_topics, background = _word_topics(corpus, words, weights, random, workers)
+        word_topics = _word_topics(corpus, words, weights, workers)
+        anywhere = corpus.shards.map(passages_anywhere, _BACKGROUND, REACH)
+        background = contexts_of(
+            random.permutation(np.concatenate(anywhere))[:_BACKGROUND], word_topics
+        )
         kinds = _evened(words.vectors_.matrix, counts, whiten=False)
         draws = random.random((64, max(max_senses, _CLUSTERS)))
 
@@ -63,40 +71,44 @@ def induce(
         return _assembled(word_topics, [uses for batch in batches for uses in batch])
 
 
-def _word_topics(
-    corpus: EncodedCorpus,
-    words: Word2Vec,
-    weights: Matrix,
-    random: np.random.Generator,
-    workers: int,
-) -> tuple[Matrix, Matrix]:
-    """A word's topic is its mean context, first by the context vectors and then by those topics.
-
-    Also return the contexts of some random tokens.
-    """
-    counts = corpus.counts[: len(words.vectors_)]
-    sums = words.context_vectors_.matrix.copy()
-    drawn = np.sort(random.choice(len(counts), _BACKGROUND, p=counts / counts.sum()))
-    places = random.random(_BACKGROUND)
-
-    def topics() -> Matrix:
-        return _evened(sums, counts * weights) * weights[:, None]
-
-    def sum_contexts(word_topics: Matrix, batch: Passages) -> Ids:
-        sizes = np.diff(batch.starts)
-        labels = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        contexts = contexts_of(batch.rows, word_topics)
-        sums[batch.first :][: len(sizes)] = tally(contexts, labels, len(sizes))[0]
-        own = slice(*np.searchsorted(drawn, [batch.first, batch.first + len(sizes)]))
-        chosen = drawn[own] - batch.first
-        return batch.rows.take(batch.starts[chosen] + (places[own] * sizes[chosen]).astype(int), 0)
-
-    sample = {"most": _TOPIC_PASSAGES, "reach": REACH, "workers": workers}
+def _word_topics(corpus: EncodedCorpus, words: Word2Vec, weights: Matrix, workers: int) -> Matrix:
+    """A word's topic is its mean context, first by the context vectors and then by those topics."""
+    masses = corpus.counts[: len(weights)] * weights
+    topics = _evened(words.context_vectors_.matrix, masses) * weights[:, None]
     for _ in range(2):
-        work = partial(sum_contexts, topics())
-        passages = list(map_passages(work, corpus.shards, counts, **sample, title="Finding topics"))
-    word_topics = topics()
-    return word_topics, contexts_of(np.concatenate(passages), word_topics)
+        sums = np.sum(corpus.shards.map(_context_sums, topics, workers), axis=0)
+        topics = _evened(sums, masses) * weights[:, None]
+    return topics
+
+
+def _context_sums(ids: IdStream, topics: Matrix, workers: int) -> Matrix:
+    threads = min(workers, _MOST_SUMMING_THREADS)
+    sums = np.zeros((threads, *topics.shape), np.float32)
+    spans = ids.spans()
+    with stage("Finding topics", len(ids), "words") as advance:
+        for first in range(0, len(spans), 8 * threads):
+
+            def add(thread: int, first: int = first) -> None:
+                for start, stop in spans[first + thread : first + 8 * threads : threads]:
+                    _add_fading_contexts(ids.read(start, stop), topics, sums[thread])
+                    advance(stop - start)
+
+            run_all(add, range(threads), threads)
+    return np.asarray(sums.sum(axis=0))
+
+
+@summing_kernel
+def _add_fading_contexts(ids: Ids, topics: Matrix, sums: Matrix) -> None:
+    """A context that fades by a fixed factor can be carried along, once in each direction."""
+    context = np.zeros(topics.shape[1], np.float32)
+    for step in range(2 * len(ids)):
+        word = ids[step] if step < len(ids) else ids[2 * len(ids) - 1 - step]
+        if word == LINE_END or step == len(ids):
+            context[:] = 0
+        if 0 <= word < len(topics):
+            for i in range(len(context)):
+                sums[word, i] += context[i]
+                context[i] = _FADING * context[i] + topics[word, i]
 
 
 def _evened(vectors: Matrix, weights: NDArray[np.generic], whiten: bool = True) -> Matrix:

@@ -58,6 +58,13 @@ def map_passages(
         yield from map_in_order(do_batch, pairwise(edges), workers)
 
 
+def passages_anywhere(ids: IdStream, most: int, reach: int) -> Ids:
+    """Around tokens that are spread evenly over the text, whatever they are."""
+    rows = ids.around(np.arange(0, len(ids), len(ids) // most + 1), reach)
+    _cut_at_line_ends(rows)
+    return rows[rows[:, reach] != LINE_END]
+
+
 def _find_places(ids: IdStream, rates: NDArray[np.float64]) -> _Places:
     counts = np.zeros(len(rates), np.int64)
     for span in ids.spans():

@@ -77,7 +77,7 @@ def _nearest(contexts: Matrix, sums: Matrix, labels: Ids, fits: Matrix) -> int:
 
 
 @summing_kernel
-def tally(rows: Matrix, labels: Ids, k: int) -> tuple[Matrix, Numbers]:
+def _tally(rows: Matrix, labels: Ids, k: int) -> tuple[Matrix, Numbers]:
     sums, sizes = np.zeros((k, rows.shape[1]), np.float32), np.zeros(k)
     for row in range(len(rows)):
         label = labels[row]
@@ -94,7 +94,7 @@ def _refine(contexts: Matrix, sums: Matrix, steps: int) -> tuple[Matrix, Numbers
     sizes = np.zeros(len(sums))
     for _ in range(steps):
         changed = _nearest(contexts, sums, labels, fits)
-        sums, sizes = tally(contexts, labels, len(sums))
+        sums, sizes = _tally(contexts, labels, len(sums))
         if changed <= len(contexts) // 200:
             break
     return sums, sizes
@@ -170,7 +170,7 @@ def find_uses(contexts: Matrix, draws: Numbers) -> Matrix:
             sizes[use] *= sizes[use] >= least
         groups = _agglomerate(sums, np.zeros(k), sizes, np.full(k, _RELATED), _DOUBT, k)
         n_uses = groups.max() + 1
-        sums = tally(sums, groups, n_uses + 1)[0][:n_uses]  # the dropped ones go to the last row
+        sums = _tally(sums, groups, n_uses + 1)[0][:n_uses]  # the dropped ones go to the last row
         if n_uses == 1:
             break
     return sums
