@@ -62,7 +62,7 @@ def passages_anywhere(ids: IdStream, most: int, reach: int) -> Ids:
     """Around tokens that are spread evenly over the text, whatever they are."""
     rows = ids.around(np.arange(0, len(ids), len(ids) // most + 1), reach)
     _cut_at_line_ends(rows)
-    return rows[rows[:, reach] != LINE_END]
+    return rows.compress(rows[:, reach] != LINE_END, axis=0)
 
 
 def _find_places(ids: IdStream, rates: NDArray[np.float64]) -> _Places:

@@ -41,8 +41,9 @@ def train(
                 losses[epoch] += cluster.run_round(learner, shards, round_)
                 advance(tokens / parts)
             if part + 1 == parts:
-                loss = losses[epoch, 0] / max(losses[epoch, 1], 1)
-                _check_stable(learner, *losses[epoch].tolist(), step + 1 == steps)
+                total, terms = losses[epoch].tolist()
+                loss = total / max(terms, 1)
+                _check_stable(learner, total, terms, step + 1 == steps)
                 if title:
                     logger.info(
                         "%s, epoch %d of %d: loss %.4f", title, epoch + 1, len(losses), loss
@@ -57,12 +58,12 @@ def train(
     return list((losses[:, 0] / np.maximum(losses[:, 1], 1)).tolist())
 
 
-def _check_stable(learner: Learner, loss: float, terms: float, is_last: bool) -> None:
+def _check_stable(learner: Learner, total_loss: float, terms: float, is_last: bool) -> None:
     untrained = (1 + learner.settings.negative) * math.log(2)
     matrices = (learner.vectors, learner.contexts) if is_last else (learner.vectors[:1000],)
     extremes = [extreme(matrix) for extreme in (np.min, np.max) for matrix in matrices]
     # A few predictions may all go badly by chance.
-    if not (loss < 1.5 * untrained * (terms + 20) and np.abs(extremes).max() < 1e6):
+    if not (total_loss < 1.5 * untrained * (terms + 20) and np.abs(extremes).max() < 1e6):
         raise DivergedError(
             f"Training diverged at the learning rate {learner.settings.first_rate:g}. "
             "Set a lower alpha."
