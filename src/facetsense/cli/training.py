@@ -107,7 +107,7 @@ def train(
     run: Run | None,
 ) -> None:
     """Call a model's `fit` or `partial_fit` with a checkpoint beside the output, and save it."""
-    from facetsense.word2vec.checkpoint import checkpoint_files
+    from facetsense.word2vec.checkpoint import remove_checkpoint
 
     run, checkpoint = run or Run(), Path(f"{output}.checkpoint")
     check_new_output(output, paths)
@@ -117,8 +117,7 @@ def train(
         model.set_params(**given, encoding=run.encoding, client=client)
         fit(corpus, checkpoint=checkpoint, resume=run.resume)
     save(model, output)
-    for file in checkpoint_files(checkpoint):
-        file.unlink()
+    remove_checkpoint(checkpoint)
 
 
 @contextmanager

@@ -105,13 +105,13 @@ def _analogies(path: Path, lines: list[tuple[int, str]]) -> Analogies:
 
 def _word_pairs(path: Path, lines: list[tuple[int, str]]) -> WordPairs:
     separator = next((mark for mark in "\t;," if mark in lines[-1][1]), None)
-    is_number = [bool(re.match(r"\s*-?\.?\d", field)) for field in lines[-1][1].split(separator)]
+    is_number = [bool(re.match(r'[\s"]*-?\.?\d', field)) for field in lines[-1][1].split(separator)]
     column = next(
         (i for i in range(2, len(is_number)) if is_number[i]), 2
     )  # SimLex has a tag first
 
     def pair(line: str) -> tuple[str, str, float]:
-        fields = [field.strip() for field in line.split(separator)]
+        fields = [field.strip().strip('"') for field in line.split(separator)]
         return fields[0], fields[1], _rating(fields[column])
 
     try:

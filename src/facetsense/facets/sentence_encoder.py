@@ -16,7 +16,7 @@ _BATCH = 16
 
 def encode_sentences(name: str, descriptions: list[Any]) -> Matrix:
     texts = [text if isinstance(text, str) else " ".join(text) for text in descriptions]
-    model = _load(name)
+    model = _load(str(name))
     order = np.argsort([len(text) for text in texts])  # texts of a length need no padding
     vectors = []
     with stage("Encoding", len(texts), "items") as advance:

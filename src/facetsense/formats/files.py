@@ -82,14 +82,20 @@ def check_output(path: PathLike) -> Path:
     return path
 
 
+def remove_drafts(target: Path) -> str:
+    """Clear what killed writers of this file left. Return how such drafts' names begin."""
+    prefix = f".facetsense-{zlib.crc32(os.fsencode(target.name)):08x}-"
+    for draft in target.parent.glob(f"{prefix}*"):
+        shutil.rmtree(draft, ignore_errors=True)
+    return prefix
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a draft path with the same suffix, and move it over `path` once it is whole."""
     given = check_output(path)
     target = given.resolve()  # write through a link, not over it
-    prefix = f".facetsense-{zlib.crc32(os.fsencode(target.name)):08x}-"
-    for left_by_a_kill in target.parent.glob(f"{prefix}*"):
-        shutil.rmtree(left_by_a_kill, ignore_errors=True)
+    prefix = remove_drafts(target)
     try:
         # A folder, which is private, and also takes a writer's own temporary files with it.
         with tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as folder:

@@ -57,7 +57,9 @@ def write_model(path: PathLike, model: SavedModel) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """A NumPy number, or a collection that JSON does not know."""
+    """A NumPy number, a path or a collection that JSON does not know."""
+    if isinstance(value, Path):
+        return str(value)
     if isinstance(value, Mapping):
         return dict(value)
     return value.item() if isinstance(value, np.generic) else list(value)

@@ -81,7 +81,7 @@ def fit_senses(
 def _check_parameters(model: "SenseEmbeddings") -> None:
     check_choice("method", model.method, METHODS)
     check_whole("max_senses", 1 if model.max_senses is None else model.max_senses, 1, 1000)
-    check_whole("iterations", model.iterations, 1, 100)
+    check_whole("iterations", model.iterations, 1, 20)
     check_whole("vote_window", model.vote_window, 1, 1000)
     check_whole("n_examples", model.n_examples, 0, 100)
     if model.iterations > 1 and model.method == DEFAULT_METHOD:

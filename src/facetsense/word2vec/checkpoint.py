@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import time
-from itertools import count
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facetsense.errors import InputError, warn
-from facetsense.formats.files import PathLike, check_output
+from facetsense.formats.files import PathLike, check_output, remove_drafts
 from facetsense.formats.model_file import SavedModel, read_model, write_model
 from facetsense.text.corpus import EncodedCorpus, IdStream
 
@@ -19,19 +19,19 @@ logger = logging.getLogger(__name__)
 
 INTERVAL = 5.0  # seconds
 _MOST_TIME_SAVING = 1 / 30
+_MOST_PHASES = 21
 
 Arrays = dict[str, NDArray[Any]]
 
 
-def checkpoint_files(path: PathLike) -> list[Path]:
-    """The files of every phase that has one."""
-    path = Path(path).expanduser()
-    phases = (file for file in path.parent.iterdir() if file.name.rpartition("-")[0] == path.name)
-    return [file for file in (path, *phases) if file.is_file() and _is_phase(file, path)]
+def _phase_files(path: Path) -> Iterator[Path]:
+    return (Path(f"{path}-{phase}") if phase > 1 else path for phase in range(1, _MOST_PHASES + 1))
 
 
-def _is_phase(file: Path, path: Path) -> bool:
-    return file == path or file.name.rpartition("-")[2].isdecimal()
+def remove_checkpoint(path: Path) -> None:
+    for file in _phase_files(path.expanduser()):
+        file.unlink(missing_ok=True)
+        remove_drafts(file)
 
 
 class Checkpoint:
@@ -41,12 +41,12 @@ class Checkpoint:
         self, path: PathLike, resume: bool, corpus: EncodedCorpus, params: dict[str, Any]
     ) -> None:
         path = check_output(path)
-        self._paths = (Path(f"{path}-{phase}") if phase > 1 else path for phase in count(1))
+        self._paths = _phase_files(path)
         self._resume = resume
         self._due = time.monotonic() + INTERVAL
         text = corpus.shards.map(IdStream.checksum), corpus.words
         self._fit = {"text": _digest(text), "settings": _digest(sorted(params.items()))}
-        if resume and not checkpoint_files(path):
+        if resume and not any(file.exists() for file in _phase_files(path)):
             logger.info("There is no checkpoint at %s, so training starts at the beginning.", path)
 
     def begin(self, arrays: Arrays, counts: NDArray[np.int64]) -> int:
