@@ -1,6 +1,7 @@
 """The one pipeline of both methods: train words, annotate their tokens, train the senses."""
 
 import inspect
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -46,7 +47,7 @@ def fit_senses(
     most = model.max_senses or METHODS[model.method]
     annotator: Annotator
     vote, contexts = Vote(model.vote_window), words.context_vectors_.matrix
-    for _ in range(model.iterations):
+    for iteration in range(1, model.iterations + 1):
         if is_default:
             topics = induce(corpus, words, most, model.random_state, workers)
             tagged = TaggedCorpus.of(corpus, topics, workers)
@@ -60,6 +61,8 @@ def fit_senses(
             tagged = TaggedCorpus.of(corpus, annotator, workers)
         if not tagged.counts.any():
             raise InputError("No tagged word is seen min_count times. Give more text.")
+        if iteration == model.iterations:  # lets the untagged ids go, before the peak of memory
+            corpus = replace(corpus, shards=tagged.shards)
         matrix, contexts = train_senses(
             tagged,
             words,
