@@ -68,6 +68,13 @@ def test_unusable_corpus(corpus, message):
         fs.Word2Vec().fit(corpus)
 
 
+@pytest.mark.parametrize("sg", [False, True])
+@pytest.mark.parametrize("line", ["ab" * 50, "abcdefgh" * 3])
+def test_a_text_of_a_few_words_trains_steadily(line, sg):
+    model = fs.Word2Vec(sample=0, sg=sg, workers=1).fit([list(line)] * 500)
+    assert model.losses_[-1] < 6 * np.log(2)
+
+
 def test_divergence_is_an_error(lines):
     with pytest.raises(fs.FacetsenseError, match="diverged"):
         fs.Word2Vec(alpha=50).fit(lines)

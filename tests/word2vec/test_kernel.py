@@ -53,7 +53,7 @@ def test_update_matches_numpy(size, lanes, negative, skip_gram):
     negatives[0, 1] = words[windows[0, 1]]
     expected, start = (vectors.astype(float), contexts.astype(float)), vectors.copy()
     plain_update(*expected, words, windows, negatives, skip_gram, 0.01)
-    kernel.update(vectors, contexts, block, words, windows, negatives, 3, skip_gram, 0.01, 0.01)
+    kernel.update(vectors, contexts, block, words, windows, negatives, 16, 3, skip_gram, 0.01, 0.01)
     assert np.abs(vectors - start).max() > 0.01
     # A row that a batch meets twice sees its own first change, which is of second order.
     np.testing.assert_allclose([vectors, contexts], expected, atol=5e-4)

@@ -25,7 +25,7 @@ from facetsense.jit import inlined, summing_kernel
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 16 if "+avx512f" in _FEATURES else 8
-BATCH = 16  # windows that use the same negatives
+BATCH = 16  # the most windows that use the same negatives
 _TILE = 5  # negatives in registers at a time
 _MOST_PACKS = 14
 _SLOTS = 8  # scores kept for each prediction: the true word's, a tile's, and padding
@@ -259,6 +259,7 @@ def update(
     words: Indices,
     windows: Indices,
     negatives: Indices,
+    batch_size: int,
     window: int,
     skip_gram: bool,
     first_rate: float,
@@ -266,8 +267,8 @@ def update(
 ) -> tuple[float, int]:
     """Take a gradient step for each window; return the loss of a sample, and its size.
 
-    A row of `windows` is (start, centre, stop), as positions in `words`. Each BATCH
-    windows use the next row of `negatives`.
+    A row of `windows` is (start, centre, stop), as positions in `words`. Each `batch_size`
+    windows, at most BATCH, use the next row of `negatives`.
     """
     width, block_width, last_word = vectors.shape[1], len(block) * len(block[0]), len(words) - 1
     means, changes = np.empty((BATCH, width), np.float32), np.empty((BATCH, width), np.float32)
@@ -278,8 +279,8 @@ def update(
     tile = np.empty(_TILE, np.uint64)
     loss, measured = 0.0, 0
     for batch in range(len(negatives)):
-        first = batch * BATCH
-        last = min(first + BATCH, len(windows))
+        first = batch * batch_size
+        last = min(first + batch_size, len(windows))
         rate = np.float32(first_rate + (last_rate - first_rate) * first / len(windows))
         for i in range(negatives.shape[1]):
             _fetch_row(contexts, negatives[min(batch + 1, len(negatives) - 1), i], block)
@@ -316,8 +317,8 @@ def update(
                     tile[j] = negatives[batch, done + min(j, real - 1)] * width
                 held = tile[0], tile[1], tile[2], tile[3], tile[4]
                 for i in range(size):
-                    if turn == 0 and done == 0 and first + BATCH + i < len(windows):
-                        soon = first + BATCH + i
+                    if turn == 0 and done == 0 and last + i < len(windows):
+                        soon = last + i
                         _fetch_row(contexts, words[windows[soon, 1]], block)
                         _fetch_row(
                             vectors, words[min(windows[soon, 1] + window + 1, last_word)], block

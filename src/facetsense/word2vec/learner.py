@@ -44,6 +44,7 @@ class Learner:
             )
         self._thresholds = keep_thresholds(counts, settings.sample)
         self._noise = noise_table(counts)
+        self._batch = _batch_size(counts * self._thresholds[:-1].astype(float), settings)
         self._workers = count_workers(settings.workers)
         self._longest_job = max(_ALL_THREADS_JOBS // max(self._workers, 2), _SHORT_JOB)
         self._hot_rows = HotRows(len(counts), self._workers, self._longest_job)
@@ -90,11 +91,11 @@ class Learner:
         rates: NDArray[np.float64],
         seeds: NDArray[np.int64],
     ) -> tuple[float, int]:
-        window, negative = self.settings.window, self.settings.negative
+        window, negative, batch = self.settings.window, self.settings.negative, self._batch
         margin = _MARGIN_WINDOWS * window
         span = ids.read(start - margin, stop + margin)
-        words, windows = draw_windows(span, margin, self._thresholds, window, BATCH, seeds[0])
-        negatives = draw_negatives(self._noise, -(-len(windows) // BATCH) * negative, seeds[1])
+        words, windows = draw_windows(span, margin, self._thresholds, window, batch, seeds[0])
+        negatives = draw_negatives(self._noise, -(-len(windows) // batch) * negative, seeds[1])
         matrices = [self._vectors, self._contexts]
         with self._hot_rows.private(matrices, [words, negatives], stop - start):
             return update(
@@ -104,6 +105,7 @@ class Learner:
                 words,
                 windows,
                 negatives.reshape(-1, negative),
+                batch,
                 window,
                 self.settings.sg,
                 rates[0],
@@ -117,6 +119,12 @@ class Learner:
         affordable = _JOB_ARITHMETIC // (rows * self._vectors.shape[1])
         wanted = min(max(tokens // _FEWEST_JOBS, _SHORT_JOB), self._longest_job)
         return max(1, min(wanted, affordable, tokens // parts))
+
+
+def _batch_size(kept_counts: NDArray[np.float64], settings: Settings) -> int:
+    """Smaller where a few words fill the text: their rows' summed steps would overshoot."""
+    same_word = np.square(kept_counts / max(kept_counts.sum(), 1)).sum()
+    return int(np.clip(1 / (same_word * (settings.window + 1) + 1e-9), 1, BATCH))
 
 
 def _aligned_zeros(rows: int, columns: int) -> Matrix:
