@@ -13,7 +13,7 @@ from facetsense.word2vec.kernel import Matrix
 from facetsense.word2vec.learner import Learner, Round
 from facetsense.word2vec.settings import Settings
 
-_MOST_EXCHANGES, _FEWEST_TOKENS = 24, 1 << 14
+_MOST_EXCHANGES, _FEWEST_TOKENS = 16, 1 << 14
 
 
 class Change(NamedTuple):
