@@ -79,21 +79,19 @@ class Run:
     scheduler: str | None = None
 
 
-def corpus_of(paths: list[Path], column: list[str] | None, encoding: str | None) -> Any:
+def corpus_of(paths: list[Path], column: list[str] | None, encoding: str | None) -> Iterator[Any]:
     """The files themselves, or the texts in their tables."""
     files = [file for path in paths for file in files_in(path)]
-    if not column and not any(format_suffix(file) in TABLE_SUFFIXES for file in files):
-        return paths
     return (item for file in files for item in _texts(file, column or [], encoding))
 
 
 def _texts(file: Path, column: list[str], encoding: str | None) -> list[Any]:
+    if not column and format_suffix(file) not in TABLE_SUFFIXES:
+        return [file]
     from facetsense.formats.columns import text_columns, texts_of
     from facetsense.formats.tables import read_table
     from facetsense.text.descriptions import as_descriptions
 
-    if not column and format_suffix(file) not in TABLE_SUFFIXES:
-        return [file]
     table = read_table(file, encoding)
     return as_descriptions(texts_of(table, text_columns(table, column)))
 

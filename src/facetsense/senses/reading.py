@@ -146,7 +146,7 @@ class Tagger:
     def concordance(
         self, blocks: Iterable[Block], word: str, senses: range
     ) -> Iterator[ConcordanceLine]:
-        labels, wanted = self._model.inventory_.labels, _plain(word)
+        label_of, wanted = self._model.inventory_.label, _plain(word)
         for block in blocks:
             lines = block.text.split("\n")
             numbers = [i for i, line in enumerate(lines) if wanted in _plain(line)]
@@ -155,7 +155,7 @@ class Tagger:
                 number, start, end = numbers[tags.lines[i]], int(tags.starts[i]), int(tags.ends[i])
                 cut = max(start - _LINE_REACH, 0)
                 text, sure = lines[number][cut : end + _LINE_REACH], float(tags.confidence[i])
-                label, line = labels[tags.senses[i]], block.line + number
+                label, line = label_of(tags.senses[i]), block.line + number
                 yield ConcordanceLine(block.file, line, label, sure, start - cut, end - cut, text)
 
     def count(self, blocks: Iterable[Block], words: list[range] | None) -> Iterator[SenseCount]:
