@@ -2,15 +2,18 @@
 
 import codecs
 import os
+import secrets
 import shutil
-import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from facetsense.errors import FacetsenseError, InputError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 PathLike = str | os.PathLike[str]
 
@@ -18,6 +21,8 @@ PARQUET, SPREADSHEETS = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods")
 JSON = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *SPREADSHEETS, *JSON)
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+_IS_WINDOWS = os.name == "nt"
+_LOCK_SECONDS = 5
 
 
 def format_suffix(path: Path) -> str:
@@ -82,30 +87,74 @@ def check_output(path: PathLike) -> Path:
     return path
 
 
-def remove_drafts(target: Path) -> str:
-    """Clear what killed writers of this file left. Return how such drafts' names begin."""
-    prefix = f".facetsense-{zlib.crc32(os.fsencode(target.name)):08x}-"
-    for draft in target.parent.glob(f"{prefix}*"):
-        shutil.rmtree(draft, ignore_errors=True)
-    return prefix
+def _draft_prefix(target: Path) -> str:
+    return f".facetsense-{zlib.crc32(os.fsencode(target.name)):08x}-"
+
+
+def _remove_draft(folder: Path, lock: "BaseFileLock") -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if _IS_WINDOWS:  # it cannot remove an open file
+        lock.release()
+    with suppress(OSError):
+        Path(lock.lock_file).unlink()
+    lock.release()
+
+
+def _draft_lock(folder: Path) -> "BaseFileLock":
+    """Held from before the folder is made until it is gone. A kill releases it."""
+    from filelock import FileLock
+
+    return FileLock(f"{folder}.lock")
+
+
+def remove_drafts(path: Path) -> None:
+    """Clear what killed writers of this file left, and nothing of a writer that still runs."""
+    target = path.resolve()
+    for found in target.parent.glob(f"{_draft_prefix(target)}*"):
+        folder = found.with_suffix("")
+        lock = _draft_lock(folder)
+        with suppress(OSError):  # the lock is held, or is another user's
+            lock.acquire(blocking=False)
+            _remove_draft(folder, lock)
+
+
+@contextmanager
+def _draft_folder(target: Path, is_private: bool) -> Iterator[Path]:
+    """A folder, so that a writer's own temporary files are removed with the draft."""
+    # Not from `tempfile`: on Windows, files keep its folders' private ACL when they are moved.
+    folder = target.with_name(_draft_prefix(target) + secrets.token_hex(6))
+    lock = _draft_lock(folder)
+    try:
+        with suppress(OSError):  # where files cannot be locked, no draft is cleared either
+            lock.acquire(timeout=_LOCK_SECONDS)
+        folder.mkdir(0o700 if is_private and not _IS_WINDOWS else 0o777)
+        yield folder
+    finally:
+        _remove_draft(folder, lock)
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a draft path with the same suffix, and move it over `path` once it is whole."""
+    """Yield a draft path with the same suffix, and move it over `path` once it is whole.
+
+    A new file gets its folder's usual permissions. A replaced one keeps its mode and group.
+    """
     given = check_output(path)
     target = given.resolve()  # write through a link, not over it
-    prefix = remove_drafts(target)
     try:
-        # A folder, which is private, and also takes a writer's own temporary files with it.
-        with tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as folder:
-            draft = Path(folder, f"draft{given.suffix.lower()}")
-            draft.touch()
-            mode = (target if target.exists() else draft).stat().st_mode
+        remove_drafts(target)
+        earlier = target.stat() if target.exists() else None
+        with _draft_folder(target, is_private=earlier is not None) as folder:
+            draft = folder / f"draft{given.suffix.lower()}"
+            draft.touch(0o600 if earlier else 0o666)
+            wanted = earlier or draft.stat()  # a writer may put a file of its own in its place
             yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
-            draft.chmod(mode)
+            if draft.stat().st_gid != wanted.st_gid:
+                with suppress(OSError):  # only a member may give a file to a group
+                    shutil.chown(draft, group=wanted.st_gid)
+            draft.chmod(wanted.st_mode)
             draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {given}: {error.strerror or error}.") from error
