@@ -1,16 +1,22 @@
 """The `facetsense` command. Each command imports what it needs when it runs, to start fast."""
 
-import os
 import sys
 from collections.abc import Sequence
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
+    from facetsense.cli.display import guarded_streams, results_status
+
+    with guarded_streams():
+        return _run(arguments) or results_status()
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     from cyclopts import CycloptsError
 
     from facetsense.cli.app import app
-    from facetsense.cli.display import reporting, say
+    from facetsense.cli.display import StreamError, reporting, say
     from facetsense.errors import FacetsenseError
 
     try:
@@ -29,6 +35,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("Stopped.")
         return 130
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except StreamError:  # `results_status` reports it
+        pass
     return 0

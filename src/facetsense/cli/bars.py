@@ -22,6 +22,9 @@ def _bar(title: str, total: float | None, unit: str) -> Iterator[Advance]:
             return f"{task.speed:,.0f} {unit}/s" if unit and task.speed else ""
 
     console = Console(stderr=True)
+    if not (console.is_terminal or console.is_jupyter):  # a disabled bar may still print a line
+        yield lambda _: None
+        return
     clock = progress.TimeRemainingColumn() if total else progress.TimeElapsedColumn()
     with progress.Progress(
         title,
@@ -33,7 +36,6 @@ def _bar(title: str, total: float | None, unit: str) -> Iterator[Advance]:
         transient=True,
         redirect_stdout=False,
         refresh_per_second=4,
-        disable=not (console.is_terminal or console.is_jupyter),
     ) as bar:
         task = bar.add_task(title, total=total)
         yield lambda done: bar.advance(task, done)
