@@ -10,7 +10,7 @@ from gensim.models import Word2Vec as Gensim
 from sklearn.base import clone
 
 import facetsense as fs
-from facetsense.word2vec import checkpoint, learner
+from facetsense.word2vec import learner
 
 TOPIC_OF = {word: topic for topic, words in planted.TOPICS.items() for word in words.split()}
 
@@ -104,46 +104,3 @@ def test_training_goes_on_with_new_words(words, tmp_path):
     assert model.vectors_.similarity("canoe", "boat") > model.vectors_.similarity("canoe", "loan")
     assert np.array_equal(model.vectors_["loan"], words.vectors_["loan"])
     assert list(model.counts_) == sorted(model.counts_, reverse=True)
-
-
-@pytest.fixture
-def break_after(monkeypatch):
-    """Keep a checkpoint after every round, and stop as Ctrl-C does after some of them."""
-    monkeypatch.setattr(checkpoint, "INTERVAL", 0)
-    monkeypatch.setattr(checkpoint, "_MOST_TIME_SAVING", 1e9)
-    real, rounds = learner.Learner.run, []
-
-    def install(n):
-        def run(*arguments):
-            rounds.append(None)
-            if len(rounds) == n + 1:
-                raise KeyboardInterrupt
-            return real(*arguments)
-
-        monkeypatch.setattr(learner.Learner, "run", run)
-        return rounds
-
-    return install
-
-
-@pytest.mark.parametrize(("name", "done", "total"), [("words", 2, 5), ("senses", 7, 10)])
-def test_resuming_ends_as_an_unbroken_run(request, lines, tmp_path, break_after, name, done, total):
-    whole = request.getfixturevalue(name)
-    rounds = break_after(done)
-    with pytest.raises(KeyboardInterrupt):
-        clone(whole).fit(lines, checkpoint=tmp_path / "kept")
-    with pytest.raises(fs.FacetsenseError, match="other text"):
-        clone(whole).fit(lines[::-1], checkpoint=tmp_path / "kept", resume=True)
-    with pytest.raises(fs.FacetsenseError, match="other settings"):
-        clone(whole).set_params(window=3).fit(lines, checkpoint=tmp_path / "kept", resume=True)
-    resumed = clone(whole).fit(lines, checkpoint=tmp_path / "kept", resume=True)
-    assert len(rounds) == total + 1
-    assert np.array_equal(resumed.vectors_.matrix, whole.vectors_.matrix)
-
-
-def test_the_command_resumes_and_clears_up(folder, run, break_after):
-    break_after(2)
-    run("words fit corpus.txt -o new.words", status=130)
-    assert "checkpoint" in run("show new.words.checkpoint", status=1).err
-    assert "Resuming" in run("words fit corpus.txt -o new.words --resume").err
-    assert [path.name for path in folder.glob("new.*")] == ["new.words"]

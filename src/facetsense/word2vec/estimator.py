@@ -228,6 +228,9 @@ def keeping(
         if resume:
             raise InputError("To resume, name the checkpoint's file too.")
         return None
-    params = {k: v for k, v in model.saved_params().items() if k not in ("workers", "encoding")}
+    ignored = "workers", "encoding", "n_examples"  # a fit may resume with others
+    params = {k: v for k, v in model.saved_params().items() if k not in ignored}
     params["start"] = start and zlib.crc32(start.vectors_.matrix.data)
-    return Checkpoint(path, resume, corpus, params)
+    trains_words = model.kind == "words" or start is None
+    phases = trains_words + params.get("iterations", 0)
+    return Checkpoint(path, resume, corpus, params, phases=phases, trains_words=trains_words)

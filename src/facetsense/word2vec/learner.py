@@ -1,5 +1,6 @@
 """The vectors in training, and one round of short jobs on threads that share them unlocked."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -23,10 +24,11 @@ _ALIGNMENT = 64  # bytes
 
 
 class Round(NamedTuple):
-    """One of the equal parts of an epoch."""
+    """One of the equal parts of an epoch or, after a resume, what is left of one."""
 
     epoch: int
-    part: int
+    start: Fraction  # shares of the epoch
+    stop: Fraction
     parts: int
     seed: int
 
@@ -79,7 +81,7 @@ class Learner:
             losses[job] = self._train_span(ids, start, stop, rates[job : job + 2], seeds[job])
             advance(stop - start)
 
-        first, last = (len(starts) * i // round_.parts for i in (round_.part, round_.part + 1))
+        first, last = (int(len(starts) * share) for share in (round_.start, round_.stop))
         run_all(run_job, range(first, last), self._workers)
         return np.asarray(losses.sum(axis=0))
 

@@ -2,6 +2,8 @@
 
 import logging
 import math
+from collections.abc import Iterator
+from fractions import Fraction
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from facetsense.progress import stage
 from facetsense.shards import Local, Shards
 from facetsense.text.corpus import IdStream
 from facetsense.word2vec import cluster
-from facetsense.word2vec.checkpoint import Arrays, Checkpoint
+from facetsense.word2vec.checkpoint import Checkpoint, Progress
 from facetsense.word2vec.learner import Learner, Round
 
 logger = logging.getLogger(__name__)
@@ -28,34 +30,43 @@ def train(
     parts = max(math.ceil(tokens / _ROUND_TOKENS), 1) if is_local else cluster.exchanges(lengths)
     seed = int(np.random.default_rng(settings.random_state).integers(2**63))
     losses = np.zeros((settings.epochs, 2))
-    arrays: Arrays = {"vectors": learner.vectors, "contexts": learner.contexts, "losses": losses}
-    done = checkpoint.begin(arrays, learner.counts) if checkpoint else 0
-    steps = settings.epochs * parts
-    with stage(title or "Training", (steps - done) * tokens / parts, "words") as advance:
-        for step in range(done, steps):
-            epoch, part = divmod(step, parts)
-            round_ = Round(epoch, part, parts, seed)
+    progress = Progress(learner.vectors, learner.contexts, losses, seed)
+    if checkpoint:
+        checkpoint.begin(progress, learner.counts)
+    left = float((1 - progress.done) * settings.epochs * tokens)
+    with stage(title or "Training", left, "words") as advance:
+        for round_ in _rounds(progress.done, settings.epochs, parts, progress.seed):
+            epoch = round_.epoch
             if isinstance(shards, Local):
                 losses[epoch] += learner.run(shards.shard, round_, advance)
             else:
                 losses[epoch] += cluster.run_round(learner, shards, round_)
-                advance(tokens / parts)
-            if part + 1 == parts:
+                advance(float(tokens * (round_.stop - round_.start)))
+            progress.done = (epoch + round_.stop) / settings.epochs
+            if round_.stop == 1:
                 total, terms = losses[epoch].tolist()
                 loss = total / max(terms, 1)
-                _check_stable(learner, total, terms, step + 1 == steps)
+                _check_stable(learner, total, terms, progress.done == 1)
                 if title:
                     logger.info(
                         "%s, epoch %d of %d: loss %.4f", title, epoch + 1, len(losses), loss
                     )
             if checkpoint:
-                checkpoint.offer(arrays, step + 1, is_last=step + 1 == steps)
+                checkpoint.offer(progress)
     if not losses[:, 1].any():
         raise InputError(
             "No word had a neighbour to learn from. Give lines or token lists of several "
             "words, with spaces between the words; for a tiny text, set sample to 0."
         )
     return list((losses[:, 0] / np.maximum(losses[:, 1], 1)).tolist())
+
+
+def _rounds(done: Fraction, epochs: int, parts: int, seed: int) -> Iterator[Round]:
+    """The rounds after this share of the work, which may have been done in other parts."""
+    for step in range(int(done * epochs * parts), epochs * parts):
+        epoch, part = divmod(step, parts)
+        start = max(Fraction(part, parts), done * epochs - epoch)
+        yield Round(epoch, start, Fraction(part + 1, parts), parts, seed)
 
 
 def _check_stable(learner: Learner, total_loss: float, terms: float, is_last: bool) -> None:
