@@ -34,12 +34,15 @@ test-lowest:
 	$(BIN)/uv pip install --python $(LOWEST) --resolution lowest-direct --editable ".[dev]"
 	$(LOWEST)/bin/pytest
 
-.venv/installed: pyproject.toml
+# If either is missing, the install runs again.
+$(BIN)/python $(BIN)/pip: ;
+
+.venv/installed: pyproject.toml $(BIN)/python $(BIN)/pip
 	$(ENSURE_VENV)
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/installed-dev: pyproject.toml
+.venv/installed-dev: pyproject.toml $(BIN)/python $(BIN)/pip
 	$(ENSURE_VENV)
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@ .venv/installed
