@@ -101,10 +101,11 @@ def test_tags_agree_in_every_form(senses):
         "BANK",
         "in",
         "C#",
+        "😀",
         "zzz",
     ]
     senses.tag_corpus(["", text], plain := io.BytesIO())
-    assert plain.getvalue().decode() == f"\nthe#1 river#1 {tags[2].label} in c##0 zzz\n"
+    assert plain.getvalue().decode() == f"\nthe#1 river#1 {tags[2].label} in c##0 😀 zzz\n"
     senses.tag_corpus(["", text], lines := io.BytesIO(), "jsonl")
     records = [json.loads(line) for line in lines.getvalue().splitlines()]
     assert [(r["line"], r["label"], r["start"]) for r in records] == [
