@@ -1,7 +1,6 @@
 """Reading descriptions as features: content words, common phrases and, if wanted, senses."""
 
-import logging
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress, pairwise
@@ -18,10 +17,17 @@ from facetsense.text.corpus import LINE_END
 from facetsense.text.descriptions import encode_descriptions
 from facetsense.text.lines import Lines
 from facetsense.text.phrases import Pair, find_phrases, join_phrases
-from facetsense.text.stop_words import guess_language, stop_words
-from facetsense.text.tokens import check_segmented, fold
-
-logger = logging.getLogger(__name__)
+from facetsense.text.stop_filter import STOPPED, StopFilter
+from facetsense.text.tokens import (
+    check_segmented,
+    fold,
+    has_emoji,
+    is_clitic,
+    is_link,
+    is_word,
+    tokenize,
+)
+from facetsense.text.word_order import are_bags, seem_bags
 
 _MOST_FEATURES = 30_000
 _PHRASE_ROUNDS = 2  # the second makes "new york city" of "new york"
@@ -38,17 +44,17 @@ class Reading(NamedTuple):
 @dataclass
 class Reader:
     folds: bool  # token lists and bags keep their spelling
-    elides: bool
     senses: SenseEmbeddings | None
     phrases: list[list[Pair]] = field(default_factory=list)
     features: list[str] = field(default_factory=list)
+    stops: StopFilter | None = None  # where stop words differ by row; else no feature is one
 
     @classmethod
     def fit(
         cls,
         descriptions: list[Any],
         *,
-        language: str | None,
+        language: str | Iterable[str] | None,
         min_count: int,
         most_items: float,
         with_phrases: bool,
@@ -59,29 +65,31 @@ class Reader:
         """The `wanted` words and phrases become features if the texts use them at all."""
         written = encode_descriptions(descriptions)
         check_segmented(written.words, written.counts)
-        if language is None:
-            language = guess_language([word for word in written.words if word[:1].isalpha()])
-            logger.info("Stop words: %s.", language or "none")
-        stops = stop_words(language)
-        reader = cls(any(isinstance(d, str) and d for d in descriptions), language != "en", senses)
+        reader = cls(any(isinstance(d, str) and d for d in descriptions), senses)
         wanted = [reader.spell(word) for word in wanted]
+        plain = reader._spelt(written)
+        ordered = _have_order(descriptions, written)
+        is_prose, is_text = ordered.copy(), ~_are_counts(descriptions)
+        is_prose[is_text] = ~seem_bags(written.only(is_text))
+        stops = StopFilter.fit(plain, language, is_prose, wanted)
+        reader.stops = stops if stops.identifier else None
+        languages = stops.identify(plain)
 
         def has_content(word: str) -> bool:
             word = fold(word.partition("#")[0] if senses else word)
-            is_initial = len(word) == 1 and word != word.upper()
-            return word not in stops and not is_initial and any(map(str.isalpha, word))
+            return _may_be_feature(word) and not stops.always_stops(word)
 
-        lines = reader._spelt(written)
-        in_order = written.has_word_order()
-        if in_order:
+        lines = _by_sense(plain, senses) if senses else plain
+        if is_prose.any():
             reader.phrases += _rounds_that_join(wanted)
             for phrases in reader.phrases:
-                lines = join_phrases(lines, phrases)
-        for _ in range(_PHRASE_ROUNDS if with_phrases and in_order else 0):
-            joinable = (has_content(word) and word not in wanted for word in lines.words)
-            reader.phrases.append(find_phrases(lines.without_repeats(), joinable))
-            lines = join_phrases(lines, reader.phrases[-1])
-        lines = lines.by_frequency()
+                lines = join_phrases(lines, phrases, ordered)
+        for _ in range(_PHRASE_ROUNDS if with_phrases and is_prose.any() else 0):
+            prose = stops.mark(lines, languages).only(is_prose)
+            joinable = (has_content(word) and word not in wanted for word in prose.words)
+            reader.phrases.append(find_phrases(prose.without_repeats(), joinable))
+            lines = join_phrases(lines, reader.phrases[-1], ordered)
+        lines = stops.mark(lines, languages).by_frequency()
 
         words = filter(has_content, lines.words[: np.count_nonzero(lines.counts >= min_count)])
         features = _nouns_and_adjectives(list(words)) if nouns_and_adjectives else list(words)
@@ -90,19 +98,18 @@ class Reader:
         present = [word for word in wanted if word in lines.index]
         reader.features = list(dict.fromkeys([*features[:_MOST_FEATURES], *present]))
 
-        plain = written.respelt(map(reader.spell, written.words))
         capitals = plain.share(written.where(word[:1].isupper() for word in written.words))
         last_words = (plain.index.get(bare_words(feature)[-1]) for feature in reader.features)
         capitalised = np.array([0 if i is None else capitals[i] for i in last_words])
-        return reader, Reading(lines if in_order else lines.shuffled(), capitalised)
+        return reader, Reading(lines.shuffled(~is_prose), capitalised)
 
     def spell(self, word: str) -> str:
         """How a word, or a phrase, is written as a feature."""
         if not self.folds:
             return word
-        word = " ".join(fold(word).split()).removesuffix("'s")
-        article, apostrophe, rest = word.partition("'")  # l'eau, dell'arte
-        return rest if self.elides and apostrophe and len(article) <= 4 < 2 * len(rest) else word
+        words = " ".join(map(_part_clitics, fold(word).split())).removesuffix("'s")
+        first, _, rest = words.partition(" ")
+        return rest if rest and is_clitic(first) else words  # "l'eau" is a way to say "eau"
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -116,31 +123,94 @@ class Reader:
         return self._numbers.get(word, self._numbers.get(self.spell(word)))
 
     def _spelt(self, written: Lines) -> Lines:
-        lines = written.respelt(map(self.spell, written.words))
-        return _by_sense(lines, self.senses) if self.senses else lines
+        return written.respelt(map(self.spell, written.words))
 
     def count(self, descriptions: list[Any]) -> sparse.csr_array:
-        """How often each description uses each feature."""
-        blocks = []
-        for start in range(0, max(len(descriptions), 1), _BATCH_ITEMS):
-            lines = self._spelt(encode_descriptions(descriptions[start : start + _BATCH_ITEMS]))
-            for phrases in self.phrases:
-                lines = join_phrases(lines, phrases)
-            blocks.append(lines.bags(self.features))
-        return sparse.vstack(blocks, format="csr")
+        """How often each description uses each feature, whatever the others are."""
+        starts = range(0, max(len(descriptions), 1), _BATCH_ITEMS)
+        batches = (descriptions[start : start + _BATCH_ITEMS] for start in starts)
+        return sparse.vstack([self._count(batch) for batch in batches], format="csr")
+
+    def _count(self, descriptions: list[Any]) -> sparse.csr_array:
+        written = encode_descriptions(descriptions)
+        plain, ordered = self._spelt(written), _have_order(descriptions, written)
+        lines = _by_sense(plain, self.senses) if self.senses else plain
+        for phrases in self.phrases:
+            lines = join_phrases(lines, phrases, ordered)
+        if self.stops:
+            lines = self.stops.mark(lines, self.stops.identify(plain))
+        return lines.bags(self.features)
 
     def state(self) -> State:
         senses = self.senses.saved() if self.senses else None
-        state = {name: getattr(self, name) for name in ("folds", "elides", "phrases", "features")}
-        state["senses"] = senses and senses.params
+        state = {name: getattr(self, name) for name in ("folds", "phrases", "features")}
+        state |= {"senses": senses and senses.params, "elides": False, "parts_clitics": True}
+        state |= nested("stops", self.stops.state() if self.stops else {})
         return state | nested("senses", senses.state if senses else {})
 
-    @classmethod
-    def from_state(cls, state: State) -> Self:
+    @staticmethod
+    def from_state(state: State) -> "Reader":
         senses = state["senses"] and SenseEmbeddings.restored(
             state["senses"], part("senses", state)
         )
-        return cls(state["folds"], state["elides"], senses, state["phrases"], state["features"])
+        shared = state["folds"], senses, state["phrases"], state["features"]
+        if not state.get("parts_clitics"):
+            return _EarlyReader(*shared, elides=state["elides"])
+        stops = part("stops", state)
+        return Reader(*shared, StopFilter.from_state(stops) if stops else None)
+
+
+@dataclass
+class _EarlyReader(Reader):
+    """Reads for a model of version 0.1, whose tokeniser left *l'eau* and ligatures as they were."""
+
+    elides: bool = False
+
+    @cached_property
+    def _saved_spellings(self) -> dict[str, str]:
+        words = {word for feature in self.features for word in bare_words(feature)}
+        return {fold(word): word for word in sorted(words) if fold(word) not in words}
+
+    def spell(self, word: str) -> str:
+        if not self.folds:
+            return word
+        word = " ".join(fold(word).split()).removesuffix("'s")
+        article, apostrophe, rest = word.partition("'")
+        word = rest if self.elides and apostrophe and len(article) <= 4 < 2 * len(rest) else word
+        return self._saved_spellings.get(word, word)
+
+    def _spelt(self, written: Lines) -> Lines:
+        places = np.flatnonzero(written.where(map(is_clitic, written.words)))
+        places = places[written.ids[places + 1] != LINE_END]
+        pairs = zip(written.ids[places].tolist(), written.ids[places + 1].tolist(), strict=True)
+        words = [*written.words, *(written.words[a] + written.words[b] for a, b in pairs)]
+        ids = written.ids.copy()
+        ids[places + 1] = len(written.words) + np.arange(len(places))
+        return super()._spelt(Lines(words, np.delete(ids, places)))
+
+    def state(self) -> State:
+        return super().state() | {"elides": self.elides, "parts_clitics": False}
+
+
+def _have_order(descriptions: list[Any], written: Lines) -> NDArray[np.bool_]:
+    return np.asarray(~(_are_counts(descriptions) | are_bags(written)))
+
+
+def _are_counts(descriptions: list[Any]) -> NDArray[np.bool_]:
+    return np.array([isinstance(description, Mapping) for description in descriptions], bool)
+
+
+def _may_be_feature(word: str) -> bool:
+    """Any word or emoji but an initial, an elided word or a link."""
+    if STOPPED in word or is_clitic(word) or is_link(word):
+        return False
+    is_initial = len(word) == 1 and word != word.upper()
+    return has_emoji(word) or (any(map(str.isalpha, word)) and is_word(word) and not is_initial)
+
+
+def _part_clitics(word: str) -> str:
+    tokens = tokenize(word) if "'" in word else []
+    return " ".join(tokens) if "".join(tokens) == word else word
 
 
 def bare_words(feature: str) -> list[str]:
@@ -162,8 +232,8 @@ def _rounds_that_join(phrases: list[str]) -> list[list[Pair]]:
 def _by_sense(lines: Lines, model: SenseEmbeddings) -> Lines:
     """Write each ambiguous word as its sense's label."""
     inventory = model.inventory_
-    is_word = lines.where(any(map(str.isalnum, word)) for word in lines.words)
-    places = np.flatnonzero(is_word | (lines.ids == LINE_END))  # the model knows no punctuation
+    at_word = lines.where(map(is_word, lines.words))  # the model knows no punctuation
+    places = np.flatnonzero(at_word | (lines.ids == LINE_END))
     senses = model.annotate(
         np.append(model.ids_of(lines.words), LINE_END)[lines.ids[places]]
     ).senses

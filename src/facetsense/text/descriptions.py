@@ -3,6 +3,7 @@
 import html
 import math
 import re
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -50,19 +51,21 @@ def encode_descriptions(descriptions: list[Any]) -> Lines:
     """One line for each item, with its case and punctuation. Word counts are spelt out."""
     from facetsense.text.encoder import encode  # queries about known items need no Numba
 
-    random = np.random.default_rng(0)
     spelt = (
-        _spell_out(text, row, random) if isinstance(text, Mapping) else text
+        _spell_out(text, row) if isinstance(text, Mapping) else text
         for row, text in enumerate(descriptions)
     )
     corpus = encode(spelt, words_and_marks)
     return Lines(corpus.words, corpus.ids.read(0, len(corpus.ids)))
 
 
-def _spell_out(bag: Mapping[str, Any], row: int, random: np.random.Generator) -> list[str]:
+def _spell_out(bag: Mapping[str, Any], row: int) -> list[str]:
+    """The words in a random order that depends on nothing but the bag's content."""
     tokens = []
     for word, count in bag.items():
         if not (isinstance(count, Real) and 0 <= float(count) < math.inf and count % 1 == 0):
             raise InputError(f"Item {row} counts {word!r} {count!r} times. Give whole numbers.")
         tokens += [word] * int(min(float(count), _MOST_REPEATS))
+    tokens.sort(key=str)
+    random = np.random.default_rng(zlib.crc32(ascii(list(map(str, tokens))).encode()))
     return [tokens[i] for i in random.permutation(len(tokens)).tolist()]

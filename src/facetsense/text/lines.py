@@ -57,15 +57,26 @@ class Lines:
         ranked = self.by_frequency()
         return EncodedCorpus(ranked.words, ranked.counts, Local(IdStream([ranked.ids])))
 
-    def has_word_order(self) -> bool:
-        """False for bags written out as text, in which a word's repeats stand together."""
-        is_word = self.where(word[:1].isalpha() for word in self.words)[1:]
-        return bool((is_word & (self.ids[1:] == self.ids[:-1])).sum() <= 0.1 * is_word.sum())
+    def per_line(self, marked: NDArray[np.bool_]) -> NDArray[np.intp]:
+        """How many tokens of each line are marked."""
+        n_lines = np.count_nonzero(self.ids == LINE_END)
+        return np.bincount(self.line_numbers[marked & (self.ids != LINE_END)], minlength=n_lines)
 
-    def shuffled(self) -> "Lines":
-        """The same lines, each in a random order."""
-        places = np.random.default_rng(0).random(len(self.ids)) * (self.ids != LINE_END)
-        return Lines(self.words, self.ids[np.argsort(self.line_numbers + places)])
+    def in_lines(self, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Spread one truth value for each line over its tokens and its end."""
+        return np.asarray(chosen[self.line_numbers - (self.ids == LINE_END)])
+
+    def only(self, chosen: NDArray[np.bool_]) -> "Lines":
+        """The chosen lines."""
+        return self if chosen.all() else Lines(self.words, self.ids[self.in_lines(chosen)])
+
+    def shuffled(self, chosen: NDArray[np.bool_]) -> "Lines":
+        """The same lines, the chosen ones each in a random order."""
+        places = np.flatnonzero(self.in_lines(chosen) & (self.ids != LINE_END))
+        keys = self.line_numbers[places] + np.random.default_rng(0).random(len(places))
+        ids = self.ids.copy()
+        ids[places] = ids[places[np.argsort(keys)]]
+        return Lines(self.words, ids)
 
     def without_repeats(self) -> "Lines":
         """Drop each long passage that has been seen before: boilerplate, and copied texts."""

@@ -12,6 +12,8 @@ Pair = tuple[str, str]
 _LEAST_ASSOCIATION = 0.6  # normalised PMI: 0 by chance, 1 for words that never part
 _FEWEST_LINES = 5
 _MOST_LINES = 0.7
+_MOST_REVERSED = 0.25  # uses in the other order, for each in this: 0 in a phrase, 1 in a bag
+_STANDARD_ERRORS = 4
 
 
 def _pair_keys(
@@ -33,11 +35,26 @@ def find_phrases(lines: Lines, joinable: Iterable[bool]) -> list[Pair]:
     association = np.log(together / by_chance) / np.log(total / together)
     close = (association > _LEAST_ASSOCIATION) & (together >= _FEWEST_LINES)
     is_template = _template_words(lines, first[close], second[close], together[close])
+    close[close] = _keep_their_order(keys, together, close, len(lines.words))
     close &= ~is_template[first] & ~is_template[second]
     uses = np.unique((pairs << 32 | lines.line_numbers[places])[close[pairs]])
     kept = np.flatnonzero(np.bincount(uses >> 32, minlength=len(keys)) >= _FEWEST_LINES)
     kept = kept[np.argsort(-association[kept], kind="stable")]
     return [(lines.words[first[i]], lines.words[second[i]]) for i in kept]
+
+
+def _keep_their_order(
+    keys: NDArray[np.int64], together: NDArray[np.intp], close: NDArray[np.bool_], size: int
+) -> NDArray[np.bool_]:
+    """Which close pairs seldom swap places. Tags that go together do so in either order."""
+    first, second = np.divmod(keys[close], size)
+    swapped = second * size + first
+    nearest = np.searchsorted(keys, swapped).clip(max=len(keys) - 1)
+    forward, backward = together[close], together[nearest] * (keys[nearest] == swapped)
+    keeps = backward <= _MOST_REVERSED * forward
+    if 2 * keeps.sum() < len(keeps):  # where most pairs swap, some keep their order by chance
+        keeps &= forward - backward > _STANDARD_ERRORS * np.sqrt(forward + backward)
+    return np.asarray(keeps)
 
 
 def _template_words(
@@ -50,8 +67,8 @@ def _template_words(
     return np.asarray(is_everywhere & (2 * paired > lines.counts))
 
 
-def join_phrases(lines: Lines, phrases: list[Pair]) -> Lines:
-    """Where two phrases overlap, the one that is listed first is joined."""
+def join_phrases(lines: Lines, phrases: list[Pair], ordered: NDArray[np.bool_]) -> Lines:
+    """Join them in the `ordered` lines. Of two that overlap, the one listed first is joined."""
     index = lines.index
     phrases = [(a, b) for a, b in phrases if a in index and b in index]
     if not phrases:
@@ -64,7 +81,7 @@ def join_phrases(lines: Lines, phrases: list[Pair]) -> Lines:
     ranks = np.full(len(lines.ids), len(phrases), np.int32)
     ranks[places] = np.where(known[nearest] == keys, nearest, len(phrases))
     joined = places[(ranks[places] <= ranks[places - 1]) & (ranks[places] < ranks[places + 1])]
-    joined = joined[ranks[joined] < len(phrases)]
+    joined = joined[(ranks[joined] < len(phrases)) & ordered[lines.line_numbers[joined]]]
     ids = lines.ids.copy()
     ids[joined] = len(index) + ranks[joined]
     words = [*lines.words, *map(" ".join, phrases)]
