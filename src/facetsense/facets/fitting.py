@@ -1,10 +1,11 @@
 """Fitting a space, from the descriptions to the named facets."""
 
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import scipy.linalg  # noqa: F401  # its BLAS must be loaded before the threads are limited
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
@@ -27,6 +28,7 @@ from facetsense.progress import stage
 from facetsense.senses.estimator import SenseEmbeddings
 from facetsense.text.descriptions import Description, as_descriptions
 from facetsense.text.lines import Lines
+from facetsense.threads import in_background
 from facetsense.vectors import Matrix, WordVectors
 
 if TYPE_CHECKING:
@@ -72,8 +74,9 @@ def fit_space(
     _check_described(described, has_vectors=matrix is not None)
     rows = sample[described[sample]]
     fresh = reading.lines.without_repeats()
-    with ThreadPoolExecutor(1) as background:
-        word_vectors = background.submit(_word_vectors, space, fresh, reader.features, given)
+    with in_background(
+        partial(_word_vectors, space, fresh, reader.features, given)
+    ) as word_vectors:
         placement, items = _place(space, reader, descriptions, counts, matrix, rows)
         with stage("Weighing words", None, ""):
             fresh_counts = fresh.bags(reader.features)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from facetsense.jit import summing_kernel
 from facetsense.progress import stage
@@ -13,7 +12,7 @@ from facetsense.senses.occurrences import Passages, map_passages, passages_anywh
 from facetsense.senses.splitting import echo_offsets, find_uses, pool_uses
 from facetsense.senses.topics import REACH, Topics, contexts_of
 from facetsense.text.corpus import LINE_END, EncodedCorpus, Ids, IdStream
-from facetsense.threads import run_all
+from facetsense.threads import one_blas_thread, run_all
 from facetsense.vectors import Matrix, unit_rows
 from facetsense.word2vec.estimator import Word2Vec
 
@@ -41,7 +40,7 @@ def induce(
     weights = (_FREQUENT / (_FREQUENT + counts / tokens)).astype(np.float32)
     weights /= 2 * (weights @ counts) / tokens  # also where every word is frequent
     random = np.random.default_rng(seed)
-    with threadpool_limits(1, "blas"):  # the products are small, and our own threads do them
+    with one_blas_thread():  # the products are small, and our own threads do them
         word_topics = _word_topics(corpus, words, weights, workers)
         anywhere = corpus.shards.map(passages_anywhere, _BACKGROUND, REACH)
         background = contexts_of(
