@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from facetsense.facets.reduction import reduce_width
 from facetsense.vectors import Matrix
 
 # scikit-learn's C, for items whose mean squared length is 1. It is about what the paper's
@@ -33,6 +34,8 @@ def fit_directions(
     items: Matrix, mentions: sparse.csr_array, strength: float = STRENGTH
 ) -> Directions:
     """Class-balanced L2 logistic regression for each row of `mentions` (words by items)."""
+    reduced = reduce_width(items)
+    items = reduced.items
     n_items, size = items.shape
     # In these coordinates the loss is nearly round, so that gradient steps go straight down.
     variances, axes = np.linalg.eigh((items.T @ items).astype(np.float64) / n_items)
@@ -47,7 +50,7 @@ def fit_directions(
         for start in range(0, mentions.shape[0], step)
     ]
     solution = np.concatenate([np.empty((0, size + 1), np.float32), *solutions])
-    return Directions(solution[:, :-1] @ whiten.T, 2 * solution[:, -1])
+    return Directions(reduced.lift(solution[:, :-1] @ whiten.T), 2 * solution[:, -1])
 
 
 def _descend(design: Matrix, mentions: sparse.csr_array, penalties: Matrix) -> Matrix:
@@ -123,6 +126,7 @@ def best_words(
     items: Matrix, mentions: sparse.csr_array, n: int, seed: int | None
 ) -> NDArray[np.intp]:
     """The `n` rows of `mentions` with the highest held-out kappa, best first."""
+    items = reduce_width(items).items
     screened = np.argsort(-explained_variance(items, mentions), kind="stable")[: 2 * n]
     _, kappas = fit_and_test(items, mentions[screened], seed)
     return screened[np.argsort(-kappas, kind="stable")[:n]]

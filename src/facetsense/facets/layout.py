@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from facetsense.facets.reduction import reduce_width
 from facetsense.vectors import Matrix, unit_rows
 
 
@@ -11,7 +12,8 @@ def flat_map(points: Matrix, directions: Matrix) -> tuple[Matrix, Matrix]:
     sample = unit[:: len(unit) // 20_000 + 1]
     centre = sample.mean(axis=0)
     axes = np.zeros((2, points.shape[1]), np.float32)
-    main = np.linalg.eigh((sample - centre).T @ (sample - centre))[1].T[::-1][:2]
+    reduced = reduce_width(sample - centre)
+    main = reduced.lift(np.linalg.eigh(reduced.items.T @ reduced.items)[1].T[::-1][:2])
     axes[: len(main)] = main
     return (unit - centre) @ axes.T, unit_rows(directions) @ axes.T
 
