@@ -13,14 +13,14 @@ from facetsense.facets.items import check_vectors
 from facetsense.facets.lsa import SmoothedLsa
 from facetsense.facets.mds import LandmarkMds
 from facetsense.facets.reading import Reader
-from facetsense.facets.sentence_encoder import encode_sentences
+from facetsense.facets.sentence_encoder import encode_sentences, has_text
 from facetsense.formats.model_file import State, nested, part
 from facetsense.text.descriptions import Description, as_descriptions
 from facetsense.vectors import Matrix
 
 Embedding = SmoothedLsa | LandmarkMds
 _EMBEDDINGS: dict[str, type[Embedding]] = {"lsa": SmoothedLsa, "mds": LandmarkMds}
-_BLOCK_ROWS = 8192
+_BLOCK_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,22 @@ class Frame:
     @classmethod
     def fit(cls, vectors: NDArray[Any]) -> Self:
         centre = vectors.mean(axis=0, dtype=np.float64)
-        blocks = np.array_split(vectors, len(vectors) // _BLOCK_ROWS + 1)
+        blocks = _blocks(vectors)
         scale = np.sqrt(sum(np.square(block - centre).sum() for block in blocks) / len(vectors))
         if not scale > 1e-7 * np.linalg.norm(centre):
             raise InputError("All the items have the same vector. Give texts or vectors that vary.")
         return cls(centre, float(scale))
 
     def apply(self, vectors: NDArray[Any]) -> Matrix:
-        blocks = np.array_split(vectors, len(vectors) // _BLOCK_ROWS + 1)
-        return np.concatenate([((b - self.centre) / self.scale).astype(np.float32) for b in blocks])
+        items = np.empty(vectors.shape, np.float32)
+        for block, out in zip(_blocks(vectors), _blocks(items), strict=True):
+            np.divide(block - self.centre, self.scale, out=out)
+        return items
+
+
+def _blocks(vectors: NDArray[Any]) -> list[NDArray[Any]]:
+    """Views of a few rows each, so that the copies in double precision stay small."""
+    return np.array_split(vectors, vectors.size // _BLOCK_CELLS + 1)
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,7 @@ class Placement:
             raise InputError("This space was fitted on your own vectors. Give the new ones' too.")
         if vectors is None:
             placed = self.frame.apply(encode_sentences(str(self.encoder), descriptions))
-            return np.asarray(placed * has_words(self.reader.count(descriptions))[:, None])
+            return np.asarray(placed * has_text(descriptions)[:, None])
         matrix = check_vectors(vectors, len(descriptions))
         if matrix.shape[1] != len(self.frame.centre):
             raise InputError(

@@ -1,11 +1,13 @@
 """Item vectors from a sentence encoder in ONNX form, on Hugging Face or in a folder."""
 
 import os
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facetsense.errors import InputError, needs_extra
 from facetsense.progress import stage
@@ -14,8 +16,22 @@ from facetsense.vectors import Matrix
 _BATCH = 16
 
 
+def has_text(descriptions: list[Any]) -> NDArray[np.bool_]:
+    """An encoder can place any text but a blank one, whether or not its words are features."""
+    return np.array([bool(_as_text(text).strip()) for text in descriptions], bool)
+
+
+def _as_text(description: Any) -> str:
+    if isinstance(description, Mapping):
+        description = [word for word, count in description.items() if count]
+    try:
+        return description if isinstance(description, str) else " ".join(description)
+    except TypeError:
+        raise InputError(f"Words must be strings, but one of {description!r:.40} is not.") from None
+
+
 def encode_sentences(name: str, descriptions: list[Any]) -> Matrix:
-    texts = [text if isinstance(text, str) else " ".join(text) for text in descriptions]
+    texts = list(map(_as_text, descriptions))
     model = _load(str(name))
     order = np.argsort([len(text) for text in texts])  # texts of a length need no padding
     vectors = []
