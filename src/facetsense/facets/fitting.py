@@ -1,5 +1,6 @@
 """Fitting a space, from the descriptions to the named facets."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ from facetsense.estimator import check_seed
 from facetsense.facets import kinds, screening
 from facetsense.facets.atlas import Atlas
 from facetsense.facets.catalogue import Catalogue, Request
+from facetsense.facets.copies import distinct_rows
 from facetsense.facets.directions import ranking_directions
 from facetsense.facets.discovery import DEFAULT_METHOD, STEPS, Found, discover
 from facetsense.facets.evidence import weigh_words
@@ -23,7 +25,8 @@ from facetsense.facets.lsa import SmoothedLsa
 from facetsense.facets.mds import LandmarkMds
 from facetsense.facets.placement import Frame, Placement, has_words
 from facetsense.facets.reading import Reader, Reading
-from facetsense.facets.sentence_encoder import encode_sentences
+from facetsense.facets.reduction import reduce_width
+from facetsense.facets.sentence_encoder import encode_sentences, has_text
 from facetsense.progress import stage
 from facetsense.senses.estimator import SenseEmbeddings
 from facetsense.text.descriptions import Description, as_descriptions
@@ -33,6 +36,8 @@ from facetsense.vectors import Matrix, WordVectors
 
 if TYPE_CHECKING:
     from facetsense.facets.space import ConceptualSpace
+
+logger = logging.getLogger(__name__)
 
 MIN_ITEMS, MIN_WORDS = 50, 10
 # Facets are sought in a sample of this size at most. Every item is then placed in them.
@@ -58,7 +63,7 @@ def fit_space(
     if given is not None and not isinstance(given, WordVectors):
         given = WordVectors.read(given)
 
-    sample = _sample(descriptions, space.random_state)
+    sample = _without_copies(descriptions, space.random_state)
     reader, reading = _read(space, [descriptions[row] for row in sample], seeds)
     request = Request(
         space.n_facets,
@@ -68,23 +73,27 @@ def fit_space(
         space.n_clusters,
         space.random_state,
     )
-    is_whole = len(sample) == len(descriptions)
-    counts = reading.lines.bags(reader.features) if is_whole else reader.count(descriptions)
+    counts = _count(reader, reading, descriptions, sample)
     described = has_words(counts)
-    _check_described(described, has_vectors=matrix is not None)
+    _check_enough("have a usable description", int(described[sample].sum()), len(described))
+    usable = described if space.encoder is None else has_text(descriptions)
+    _warn_of_unusable(usable, has_vectors=matrix is not None, has_encoder=space.encoder is not None)
     rows = sample[described[sample]]
     fresh = reading.lines.without_repeats()
     with in_background(
         partial(_word_vectors, space, fresh, reader.features, given)
     ) as word_vectors:
         placement, items = _place(space, reader, descriptions, counts, matrix, rows)
+        if matrix is None:
+            items[~usable] = 0
+        reduced = reduce_width(items[rows])
         with stage("Weighing words", None, ""):
             fresh_counts = fresh.bags(reader.features)
             kept = has_words(fresh_counts)
-            own_vectors = None if placement.embedding else items[sample[kept]]
+            own_vectors = None if placement.embedding else reduced.items[kept[described[sample]]]
             mentions = (counts[rows] > 0).astype(np.float32).T.tocsr()
             catalogue = Catalogue(
-                items=items[rows],
+                items=reduced.items,
                 words=reader.features,
                 mentions=mentions,
                 evidence=weigh_words(fresh_counts[kept], own_vectors, space.random_state),
@@ -101,7 +110,8 @@ def fit_space(
             "chance would. Check that texts and vectors line up, or give more items, longer "
             "descriptions or seed words."
         )
-    directions = ranking_directions(catalogue.items, mentions)
+    found = [one._replace(basis=reduced.lift(one.basis)) for one in found]
+    directions = reduced.lift(ranking_directions(catalogue.items, mentions))
     given_names = [*seeds, *[None] * len(found)]
     facets = tuple(
         _facet(one, name, catalogue, directions, items, item_names)
@@ -142,14 +152,42 @@ def _check_enough(what: str, count: int, n_items: int) -> None:
         )
 
 
-def _check_described(described: NDArray[np.bool_], has_vectors: bool) -> None:
-    _check_enough("have a usable description", int(described.sum()), len(described))
-    if not described.all():
+def _warn_of_unusable(usable: NDArray[np.bool_], has_vectors: bool, has_encoder: bool) -> None:
+    if not usable.all():
         warn(
-            f"{np.count_nonzero(~described):,} of {len(described):,} items have no usable text, "
-            f"the first in row {described.argmin()}. They keep their rows"
-            + ("." if has_vectors else ", but are never offered as results.")
+            f"{np.count_nonzero(~usable):,} of {len(usable):,} items have no "
+            f"{'text' if has_encoder else 'usable text'}, the first in row {usable.argmin()}. "
+            "They keep their rows" + ("." if has_vectors else ", but are never offered as results.")
         )
+
+
+def _without_copies(descriptions: list[Any], seed: int | None) -> NDArray[np.intp]:
+    """The rows that are evidence. A copy would confirm whatever its original says by chance."""
+    sample = _sample(descriptions, seed)
+    rows = sample[distinct_rows([descriptions[row] for row in sample], seed)]
+    if n_copies := len(sample) - len(rows):
+        logger.info(
+            "%s of %s %srows repeat another row, exactly or nearly. They keep their places, "
+            "but add no evidence.",
+            f"{n_copies:,}",
+            f"{len(sample):,}",
+            "sampled " if len(sample) < len(descriptions) else "",
+        )
+        n_distinct = sum(bool(descriptions[row]) for row in rows)
+        what = "have distinct descriptions. The others repeat them, exactly or nearly, or are empty"
+        _check_enough(what, n_distinct, len(sample))
+    return rows
+
+
+def _count(
+    reader: Reader, reading: Reading, descriptions: list[Any], sample: NDArray[np.intp]
+) -> sparse.csr_array:
+    """Every row's features. The rows of the sample have been read already."""
+    others = np.setdiff1d(np.arange(len(descriptions)), sample)
+    blocks = [reading.lines.bags(reader.features)]
+    if len(others):
+        blocks.append(reader.count([descriptions[row] for row in others]))
+    return sparse.vstack(blocks, format="csr")[np.argsort(np.append(sample, others))]
 
 
 def _sample(descriptions: list[Any], seed: int | None) -> NDArray[np.intp]:
@@ -191,7 +229,7 @@ def _place(
     rows: NDArray[np.intp],
 ) -> tuple[Placement, Matrix]:
     """Build the space on the given rows, and place every item in it."""
-    embedding, known = None, has_words(counts) | (vectors is not None)
+    embedding = None
     if space.encoder is not None:
         vectors = encode_sentences(space.encoder, descriptions)
     elif vectors is None:
@@ -200,9 +238,7 @@ def _place(
             embedding = kind.fit(counts[rows], space.space_dim, space.random_state)
             vectors = embedding.place(counts)
     frame = Frame.fit(vectors[rows])
-    items = frame.apply(vectors)
-    items[~known] = 0
-    return Placement(reader, embedding, space.encoder, frame), items
+    return Placement(reader, embedding, space.encoder, frame), frame.apply(vectors)
 
 
 def _word_vectors(
