@@ -195,14 +195,17 @@ def _is_copy(words: _Words, row: int, other: int, odds: float) -> bool:
     ours = words.ids[words.starts[row] : words.starts[row + 1]]
     theirs = words.ids[words.starts[other] : words.starts[other + 1]]
     shared, n_shared, j = np.empty(len(ours), np.int32), 0, 0
-    for word in ours:
+    length = max(len(ours), len(theirs))
+    allowed = min(length / 2, _MOST_DIFFERENT * np.sqrt(length))
+    for seen, word in enumerate(ours):
+        if seen - n_shared > allowed:
+            return False
         while j < len(theirs) and theirs[j] < word:
             j += 1
         if j < len(theirs) and theirs[j] == word:
             shared[n_shared] = word
             n_shared += 1
-    length = max(len(ours), len(theirs))
-    if length - n_shared > min(n_shared, _MOST_DIFFERENT * np.sqrt(length)):
+    if length - n_shared > allowed:
         return False
     needed = np.log(odds)
     for i in range(len(ours) - n_shared):  # any other choice of so many words would have done
