@@ -15,7 +15,7 @@ path, text, name, label = sys.argv[1:]
 table = pl.read_csv(path, infer_schema=False).drop_nulls([text, label])
 known, new = train_test_split(table, random_state=0)
 
-space = fs.ConceptualSpace().fit(known[text], known[name])
+space = fs.ConceptualSpace().fit(known[text], names=known[name])
 print(space.summary())
 
 first, second = space.facets_[0].words[:2]

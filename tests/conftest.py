@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+from pathlib import Path
 from types import SimpleNamespace
 
 import planted
@@ -29,7 +30,7 @@ def films():
 
 @pytest.fixture(scope="session")
 def space(films):
-    fitted = fs.ConceptualSpace(n_facets=3, space_dim=30).fit(films["text"], films["name"])
+    fitted = fs.ConceptualSpace(n_facets=3, space_dim=30).fit(films["text"], names=films["name"])
     names = {
         facet.name: n
         for facet in fitted.facets_
@@ -51,12 +52,12 @@ def words(lines):
 
 @pytest.fixture(scope="session")
 def senses(lines):
-    return fs.SenseEmbeddings(workers=1).fit(lines)
+    return fs.SenseEmbeddings(workers=1, keep_texts=True).fit(lines)
 
 
 @pytest.fixture(scope="session")
 def k_embeddings(lines):
-    return fs.SenseEmbeddings("k-embeddings", 7, workers=1).fit(lines)
+    return fs.SenseEmbeddings("k-embeddings", 7, workers=1, keep_texts=True).fit(lines)
 
 
 @pytest.fixture
@@ -82,3 +83,16 @@ def run(capsys):
         return SimpleNamespace(out=out, err=err, json=lambda: json.loads(out))
 
     return run_command
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Write a file in an empty working folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def write_file(name, content):
+        (path := Path(name)).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file

@@ -3,8 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import facetsense.forks  # noqa: F401 - it must see every fork from now on
+
 if TYPE_CHECKING:
     from facetsense.cli.bars import progress_bars as progress_bars
+    from facetsense.documents.reader import Documents as Documents
     from facetsense.errors import FacetsenseError as FacetsenseError
     from facetsense.evaluation.facets import evaluate_facets as evaluate_facets
     from facetsense.evaluation.facets import tune as tune
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that nobody waits for the half they do not need.
 _HOMES = {
     "ConceptualSpace": "facets.space",
+    "Documents": "documents.reader",
     "Facet": "facets.facet",
     "FacetsenseError": "errors",
     "Sense": "senses.inventory",

@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral, Real
 
 
@@ -28,10 +29,6 @@ class NotFoundError(FacetsenseError, KeyError):
         return str(self.args[0])  # KeyError would put the message in quotes
 
 
-class NotFittedError(FacetsenseError, AttributeError):
-    """The model was asked a question before `fit`."""
-
-
 class DivergedError(FacetsenseError):
     """Training blew up."""
 
@@ -40,8 +37,24 @@ class FacetsenseWarning(UserWarning):
     """The work goes on, but some of the input is left out or was guessed at."""
 
 
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
 def warn(message: str) -> None:
-    warnings.warn(message, FacetsenseWarning, stacklevel=3)
+    if (collected := _collected.get()) is None:
+        warnings.warn(message, FacetsenseWarning, stacklevel=3)
+    else:
+        collected.append(message)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Hold back this thread's warnings, as a Dask worker must for its client to show them."""
+    token = _collected.set(collected := list[str]())
+    try:
+        yield collected
+    finally:
+        _collected.reset(token)
 
 
 @contextmanager

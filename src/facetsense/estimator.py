@@ -6,11 +6,17 @@ longer than any query.
 
 import html
 import inspect
+import sys
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from facetsense.errors import NotFittedError, check_choice, check_whole
-from facetsense.formats.files import PathLike
+from facetsense.documents.source import Source
+from facetsense.errors import check_choice, check_whole
+from facetsense.formats.files import PathLike, check_output
 from facetsense.formats.model_file import SavedModel, State, write_model
 from facetsense.results import Results
 
@@ -19,12 +25,15 @@ class Estimator(ABC):
     kind: ClassVar[str]
     _inputs: ClassVar[tuple[str, ...]] = ()  # parameters that serve `fit` alone, and are not saved
 
+    _source = Source()
+    _files_read: tuple[Path, ...] = ()  # the source's and the model's own, which no call replaces
+
     @abstractmethod
     def _state(self) -> State:
         """Everything that `fit` learned."""
 
     @abstractmethod
-    def _restore(self, state: State) -> None:
+    def _restore(self, state: State, source: Source) -> None:
         """The reverse of `_state`."""
 
     @classmethod
@@ -36,7 +45,10 @@ class Estimator(ABC):
 
     def __sklearn_clone__(self) -> Self:
         # scikit-learn would clone a fitted model among the parameters into an unfitted one.
-        return type(self)(**self.get_params())
+        clone = type(self)(**self.get_params())
+        if hasattr(self, "_sklearn_output_config"):
+            clone._sklearn_output_config = self._sklearn_output_config  # type: ignore[attr-defined]
+        return clone
 
     def set_params(self, **params: Any) -> Self:
         for name, value in params.items():
@@ -46,18 +58,23 @@ class Estimator(ABC):
 
     def save(self, path: PathLike) -> None:
         """Write the fitted model to one file, which `facetsense.load` opens."""
-        write_model(path, self.saved())
+        folder = check_output(path, self._source.files()).resolve().parent
+        state = self._state() | {"source": self._source.state(folder)}
+        write_model(path, SavedModel(self.kind, self.saved_params(), state))
+
+    def _remember(self, source: Source, own_files: Iterable[Path] = ()) -> None:
+        self._source, self._files_read = source, (*source.files(), *own_files)
 
     def saved_params(self) -> dict[str, Any]:
         return {k: v for k, v in self.get_params().items() if k not in self._inputs}
 
-    def saved(self) -> SavedModel:
-        return SavedModel(self.kind, self.saved_params(), self._state())
-
     @classmethod
-    def restored(cls, params: dict[str, Any], state: State) -> Self:
+    def restored(
+        cls, params: dict[str, Any], state: State, source: Source, own_files: Iterable[Path] = ()
+    ) -> Self:
         model = cls(**params)
-        model._restore(state)
+        model._remember(source, own_files)
+        model._restore(state, source)
         return model
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -91,9 +108,38 @@ class Estimator(ABC):
     if not TYPE_CHECKING:  # hidden so that a misspelt attribute is still a type error
 
         def __getattr__(self, name: str) -> Any:
-            if _is_learned(name) and not self.__sklearn_is_fitted__():
+            is_derived = isinstance(getattr(type(self), name, None), property | cached_property)
+            if (_is_learned(name) or is_derived) and not self.__sklearn_is_fitted__():
+                from facetsense.sklearn_errors import NotFittedError
+
                 raise NotFittedError(f"This {type(self).__name__} is not fitted: call fit first.")
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+
+class Transformer(Estimator):
+    """An estimator whose `transform` can return a dataframe."""
+
+    @abstractmethod
+    def get_feature_names_out(self, input_features: object = None) -> Any:
+        """The names of the columns that `transform` returns."""
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Have `transform` return a "pandas" or "polars" dataframe, or the "default" array."""
+        if transform is not None:
+            check_choice("transform", transform, ("default", "pandas", "polars"))
+            self._sklearn_output_config = {"transform": transform}
+        return self
+
+    def _as_output(self, matrix: Any, given: object) -> Any:
+        sklearn = sys.modules.get("sklearn")  # if it was never imported, nobody has configured it
+        usual = sklearn.get_config()["transform_output"] if sklearn else "default"
+        library = vars(self).get("_sklearn_output_config", {}).get("transform", usual)
+        if library == "default":
+            return matrix
+        frame, columns = import_module(library).DataFrame, list(self.get_feature_names_out())
+        if library == "polars":
+            return frame(dict(zip(columns, matrix.T.copy(), strict=True)))
+        return frame(matrix, given.index if hasattr(given, "iloc") else None, columns)  # type: ignore[attr-defined]
 
 
 def check_seed(random_state: int | None) -> None:

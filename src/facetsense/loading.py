@@ -1,18 +1,30 @@
 """Opening a saved model of any kind."""
 
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
+from facetsense.documents.source import Source
 from facetsense.errors import InputError
 from facetsense.formats.files import PathLike
+from facetsense.formats.input_files import InputFile
 from facetsense.formats.model_file import read_model
 
 _CLASSES = {"words": "Word2Vec", "senses": "SenseEmbeddings", "facets": "ConceptualSpace"}
 
 
-def load(path: PathLike) -> Any:
-    """Open a `Word2Vec`, `SenseEmbeddings` or `ConceptualSpace` that `save` wrote."""
-    kind, params, state = read_model(path)
+def load(path: PathLike | InputFile, *, source: PathLike | Iterable[PathLike] | None = None) -> Any:
+    """Open a `Word2Vec`, `SenseEmbeddings` or `ConceptualSpace` that `save` wrote.
+
+    `source` names the files or folders in which the model's text is now, if it has moved.
+    """
+    file = InputFile.at(path)
+    kind, params, state = read_model(file)
     if kind not in _CLASSES:
-        raise InputError(f"{path} is a {kind}, not a finished model. Resume its training.")
-    return getattr(import_module("facetsense"), _CLASSES[kind]).restored(params, state)
+        raise InputError(f"{file} is a {kind}, not a finished model. Resume its training.")
+    own = file.path.resolve()
+    remembered = Source.from_state(state["source"], own.parent) if "source" in state else Source()
+    if source is not None:
+        remembered = remembered.moved_to(source)
+    estimator = getattr(import_module("facetsense"), _CLASSES[kind])
+    return estimator.restored(params, state, remembered, [own])

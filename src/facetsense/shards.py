@@ -24,6 +24,10 @@ class Local(Generic[Shard]):
         """The same, with the results brought here."""
         return [work(self.shard, *shared)]
 
+    def map_each(self, work: Callable[[Shard, Any], Result], jobs: list[Any]) -> list[Result]:
+        """`work(shard, job)`, with a job of its own for each shard."""
+        return [work(self.shard, *jobs)]
+
 
 @dataclass(frozen=True)
 class Remote(Generic[Shard]):
@@ -50,6 +54,10 @@ class Remote(Generic[Shard]):
         results = self.derive(work, *shared)
         with _cluster_errors():
             return list(self.client.gather(results.futures))
+
+    def map_each(self, work: Callable[[Shard, Any], Result], jobs: list[Any]) -> list[Result]:
+        with _cluster_errors():
+            return list(self.client.gather(self.client.map(work, self.futures, jobs, pure=False)))
 
 
 Shards = Local[Shard] | Remote[Shard]

@@ -4,13 +4,15 @@ import copy
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facetsense.errors import InputError, NotFoundError, check_whole
-from facetsense.formats.files import PathLike
+from facetsense.formats.files import PathLike, check_output
+from facetsense.formats.input_files import InputFile
 from facetsense.formats.vector_files import read_vectors, write_vectors
 from facetsense.results import Results
 from facetsense.text.tokens import look_up
@@ -52,6 +54,8 @@ class WordVectors:
     'dog'
     """
 
+    _files_read: tuple[Path, ...] = ()  # by these vectors or their model; never written over
+
     def __init__(self, words: Iterable[str], matrix: ArrayLike) -> None:
         self.words = list(words)
         self.matrix = self._checked(matrix)
@@ -79,14 +83,21 @@ class WordVectors:
         vars(other).pop("_inverse_lengths", None)
         return other
 
+    def _guarding(self, files: tuple[Path, ...]) -> Self:
+        self._files_read = files
+        return self
+
     @classmethod
-    def read(cls, path: PathLike, *, limit: int | None = None) -> Self:
+    def read(cls, path: PathLike | InputFile, *, limit: int | None = None) -> Self:
         """Read a word2vec (text or binary), GloVe or `.vec` file, or its first `limit` words."""
-        return cls(*read_vectors(path, limit))
+        file = InputFile.at(path)
+        return cls(*read_vectors(file, limit))._guarding(
+            () if file.is_pipe else (file.path.resolve(),)
+        )
 
     def write(self, path: PathLike, format: str | None = None) -> None:
         """Write as "text", "binary" or "glove". By default `.bin` is binary, the rest text."""
-        write_vectors(path, self.words, self.matrix, format)
+        write_vectors(check_output(path, self._files_read), self.words, self.matrix, format)
 
     def __len__(self) -> int:
         return len(self.words)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import facetsense as fs
-from facetsense.cli import demo_data, display, main
+from facetsense.cli import demo_data, display, main, streams
 
 QUERIES = [
     "--help",
@@ -75,10 +75,16 @@ def test_a_fit_goes_on_without_its_messages_and_bars(folder, run, stream, monkey
 
 @pytest.mark.parametrize(("code", "status"), [(errno.EPIPE, 0), (errno.ENOSPC, 1)])
 def test_work_goes_on_after_results_that_are_lost(tmp_path, code, status):
-    with redirect_stdout(failing(code)), display.guarded_streams():
+    with redirect_stdout(failing(code)), streams.guarded_streams():
         display.write("a summary")
         display.say_saved(tmp_path / "model")
-        assert display.results_status() == status
+        assert streams.results_status() == status
+
+
+def test_a_saved_fit_is_done_though_nobody_reads_its_summary(folder, run):
+    with redirect_stdout(failing(errno.EPIPE)):
+        run("facets fit films.csv -o new --n-facets 3 --space-dim 30")
+    assert len(fs.load("new").facets_) == 3
 
 
 def test_a_stream_of_text_alone(folder):
@@ -106,7 +112,8 @@ def test_a_reader_that_has_left(folder, unread_pipe):
 
 def test_no_file_takes_the_place_of_a_closed_stream(tmp_path):
     program = """if True:
-        from facetsense.cli.display import guarded_streams, say
+        from facetsense.cli.display import say
+        from facetsense.cli.streams import guarded_streams
         with guarded_streams(), open("file", "w") as file:
             say("a message")
             file.write(str(file.fileno()))"""

@@ -12,14 +12,19 @@ from facetsense.facets.reading import Reader
 from facetsense.text.descriptions import encode_descriptions
 
 GERMAN = [
-    "Der Tisch war aus Eiche, und man hat die Säge nicht für das Brett.",
-    "Die Zeit ist mit dem Draht, aber der Mensch wird von Stahl sein.",
-] * 25
+    f"Der Tisch war aus Eiche, und man hat die Säge nicht für das Brett {i}."
+    if i % 2
+    else f"Die Zeit ist mit dem Draht {i}, aber der Mensch wird von Stahl sein."
+    for i in range(50)
+]
 
 
 def fitted(texts, **options):
     options = {"language": None, "senses": None, "wanted": [], "min_count": 3} | options
-    return Reader.fit(texts, most_items=1, with_phrases=True, nouns_and_adjectives=False, **options)
+    written, options["is_evidence"] = encode_descriptions(texts), np.ones(len(texts), bool)
+    return Reader.fit(
+        texts, written, most_items=1, with_phrases=True, nouns_and_adjectives=False, **options
+    )
 
 
 def features(reader, text):
@@ -67,7 +72,7 @@ def test_quotations_do_not_make_grammar_words_features(mixed):
 
 def test_wanted_words_are_features_even_if_stop_words(mixed):
     reader, _ = fitted(mixed, wanted=["und", "war", "aus Eiche"])
-    assert features(reader, GERMAN[0]).keys() & {"und", "war", "aus eiche"} == {"und", "aus eiche"}
+    assert features(reader, GERMAN[1]).keys() & {"und", "war", "aus eiche"} == {"und", "aus eiche"}
 
 
 def test_no_stop_words(mixed):

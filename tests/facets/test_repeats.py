@@ -8,9 +8,14 @@ import pytest
 
 import facetsense as fs
 from facetsense.facets import fitting, sentence_encoder
-from facetsense.facets.copies import distinct_rows
+from facetsense.facets.copies import find_copies
+from facetsense.text.descriptions import encode_descriptions
 
 WORDS = ["".join(random.Random(i).choices("bcdfgklmnprst", k=7)) for i in range(1000)]
+
+
+def distinct_rows(texts, seed):
+    return np.flatnonzero(~find_copies(encode_descriptions(texts), seed).is_near)
 
 
 def noise(n, length, times=1, changes=0):
@@ -31,7 +36,7 @@ def templated(n, slots, values, words):
 @pytest.mark.parametrize(("n", "times"), [(400, 1), (400, 2), (400, 3), (60, 50)])
 def test_one_row_is_kept_of_each_text(n, times, length, changes):
     rows = distinct_rows(noise(n, length, times, changes), 0)
-    assert (rows % n).tolist() == list(range(n))
+    assert sorted(rows % n) == list(range(n))
 
 
 def test_rare_tags_that_recur_together_are_copies():
@@ -84,6 +89,16 @@ def test_a_table_given_five_times_is_the_table_given_once(method, caplog):
         (f.words, f.reliability) for f in once.facets_
     ]
     np.testing.assert_allclose(again.embedding_, once.embedding_.repeat(5, 0), atol=1e-4)
+
+
+def test_a_word_that_only_near_copies_use_can_be_asked_for():
+    texts = planted.catalogue(200)["text"]
+    space = fs.ConceptualSpace(3, space_dim=30).fit(
+        texts
+        + [f"{texts[0]} azure v{i}" for i in range(4)] * 2
+        + [f"{texts[0]} w{i}" for i in range(9)]
+    )
+    assert {match.row for match in space.rank("azure")} <= {0, *range(200, 217)}
 
 
 def test_each_variant_has_its_own_place_also_beyond_the_sample(monkeypatch):

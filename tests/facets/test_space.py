@@ -128,7 +128,7 @@ def test_bags_of_words_serve_as_texts(films):
 @pytest.mark.parametrize("column", [pd.Series, pl.Series, np.array])
 def test_markup_and_containers_change_nothing(space, films, column):
     marked = [f"<p class='x'>{html.escape(text)}&nbsp;<br/></p>" for text in films["text"]]
-    again = clone(space).fit(column(marked), column(films["name"]))
+    again = clone(space).fit(column(marked), names=column(films["name"]))
     assert [f.words for f in again.facets_] == [f.words for f in space.facets_]
 
 

@@ -1,3 +1,5 @@
+import zipfile
+
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
@@ -88,3 +90,36 @@ def test_a_word_with_a_space_is_not_written(tmp_path):
 def test_an_unknown_word_gets_near_matches(words):
     with pytest.raises(KeyError, match="Did you mean 'guitar'"):
         words.vectors_["guitarr"]
+
+
+ODD_WORDS = st.sampled_from([b"", b" ", ("река" * 20).encode()[:97]])
+
+
+@given(ODD_WORDS, st.integers(0, 2), st.sampled_from(["text", "glove", "binary"]))
+def test_an_odd_word_spoils_no_other(tmp_path, odd, place, format):
+    rows = [("дом".encode(), [1, 2]), ("окно".encode(), [3, 4])]
+    rows.insert(place, (odd, [5, 6]))
+    numbers = {
+        word: np.float32(v).tobytes() if format == "binary" else b"%.1f %.1f" % tuple(v)
+        for word, v in rows
+    }
+    header = b"" if format == "glove" else b"3 2\n"
+    (tmp_path / "v").write_bytes(header + b"".join(b"%b %b\n" % row for row in numbers.items()))
+    with pytest.warns(UserWarning, match="blank|stray|cut"):
+        vectors = fs.WordVectors.read(tmp_path / "v")
+    assert vectors[["дом", "окно"]].tolist() == [[1, 2], [3, 4]]
+    assert len(vectors) == (3 if odd.strip() else 2)
+
+
+def test_a_late_accent_and_an_archive(tmp_path):
+    words = [*(f"w{i}" for i in range(3000)), "café"]
+    fs.WordVectors(words, np.random.default_rng(0).normal(size=(3001, 100))).write(tmp_path / "v")
+    with zipfile.ZipFile(tmp_path / "v.zip", "w") as archive:
+        archive.write(tmp_path / "v", "vectors.vec")
+    assert fs.WordVectors.read(tmp_path / "v.zip").words == words
+
+
+def test_a_gensim_model_is_called_that(tmp_path):
+    KeyedVectors(3).save(str(tmp_path / "v"))
+    with pytest.raises(fs.FacetsenseError, match=r"a gensim pickle.*save_word2vec_format"):
+        fs.WordVectors.read(tmp_path / "v")

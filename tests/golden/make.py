@@ -33,9 +33,11 @@ if __name__ == "__main__":
     spaces = {m: fs.ConceptualSpace(2, 3, m, space_dim=12) for m in ("contrast", "inc-agg")}
     models = {
         "words": fs.Word2Vec(**small).fit(lines),
-        "topics": fs.SenseEmbeddings(n_examples=1, **small).fit(lines),
-        "k-embeddings": fs.SenseEmbeddings("k-embeddings", 3, n_examples=1, **small).fit(lines),
-        **{name: space.fit(films["text"], films["name"]) for name, space in spaces.items()},
+        "topics": fs.SenseEmbeddings(n_examples=1, keep_texts=True, **small).fit(lines),
+        "k-embeddings": fs.SenseEmbeddings(
+            "k-embeddings", 3, n_examples=1, keep_texts=True, **small
+        ).fit(lines),
+        **{name: space.fit(films["text"], names=films["name"]) for name, space in spaces.items()},
     }
     folder = Path(__file__).with_name(f"format-{FORMAT_VERSION}")
     folder.mkdir()

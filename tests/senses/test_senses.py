@@ -10,7 +10,6 @@ from sklearn.metrics import adjusted_rand_score
 
 import facetsense as fs
 from facetsense.senses.vote import NO_CONCEPT, vote
-from facetsense.text import sources
 
 
 def rand_index(model, word):
@@ -111,16 +110,6 @@ def test_tags_agree_in_every_form(senses):
     assert [(r["line"], r["label"], r["start"]) for r in records] == [
         (2, t.label, t.start) for t in tags
     ]
-
-
-def test_offsets_hold_in_a_line_longer_than_a_batch(senses, monkeypatch):
-    monkeypatch.setattr(sources, "_BATCH", 50)
-    senses.tag_corpus([text := "river  bank, " * 30], lines := io.BytesIO(), "jsonl")
-    records = [json.loads(line) for line in lines.getvalue().splitlines()]
-    assert [text[r["start"] : r["end"]] for r in records if r["line"] == 1] == [
-        "river",
-        "bank",
-    ] * 30
 
 
 def test_concordance_and_counts(senses, tmp_path):

@@ -9,8 +9,8 @@ from distributed import Client, LocalCluster
 from sklearn.base import clone
 
 import facetsense as fs
+from facetsense.documents import document
 from facetsense.formats.model_file import SavedModel, read_model, write_model
-from facetsense.text import sources
 from facetsense.word2vec import checkpoint, training
 from facetsense.word2vec.checkpoint import Checkpoint, remove_checkpoint
 
@@ -108,6 +108,19 @@ def test_from_a_cluster_to_one_machine_and_back(client, rounds, stop):
     assert all(np.array_equal(again.vectors_[w], model.vectors_[w]) for w in model.vectors_)
 
 
+@pytest.mark.parametrize(("method", "iterations"), [("topics", 1), ("k-embeddings", 2)])
+def test_senses_resume_on_other_workers(client, rounds, stop, method, iterations):
+    Path("texts").mkdir()
+    for i in range(8):
+        Path(f"texts/{i}").write_text(planted.corpus_text(300, seed=i) + f"\nonly{i} " * 5)
+    here = fs.SenseEmbeddings(method, iterations=iterations, epochs=3, random_state=None)
+    stop(here, 3 * iterations + 1, "texts")
+    stop(clone(here).set_params(client=client), 1, "texts")
+    here.set_params(workers=1).fit("texts", checkpoint="kept")
+    assert_each_epoch_once(rounds, 3)
+    assert sum(r.stop - r.start for r in rounds) == 3 * (1 + iterations)
+
+
 def test_the_digest_tells_texts_apart_but_not_shards(client, lines, monkeypatch):
     def digest(corpus, client=None):
         return checkpoint._TextDigest.of(fs.Word2Vec(client=client).encode(corpus))
@@ -115,7 +128,7 @@ def test_the_digest_tells_texts_apart_but_not_shards(client, lines, monkeypatch)
     assert digest(lines).matches(digest(lines, client))
     assert not digest([line[::-1] for line in lines]).matches(digest(lines, client))
     assert not digest(lines[1:]).matches(digest(lines, client))
-    monkeypatch.setattr(sources, "_BATCH", 1000)
+    monkeypatch.setattr(document, "PART_CHARACTERS", 1000)
     Path("one-line").write_text(planted.corpus_text().replace("\n", " ") * 4)
     assert digest("one-line").matches(digest("one-line", client))
 
@@ -220,3 +233,9 @@ def test_the_command_resumes_and_clears_up(folder, run, rounds):
     assert "remove new.words.checkpoint." in run("words fit news.txt -o new.words", status=1).err
     assert "Resuming" in run("words fit corpus.txt -o new.words").err
     assert [path.name for path in folder.glob("new.*")] == ["new.words"]
+
+
+def test_the_command_keeps_a_finished_fit_that_was_not_saved(folder, run, words):
+    clone(words).fit("corpus.txt", checkpoint="new.checkpoint")
+    assert "remove new.checkpoint." in run("words fit news.txt -o new", status=1).err
+    assert "epoch" not in run("words fit corpus.txt -o new").err

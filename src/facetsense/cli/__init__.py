@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
-    from facetsense.cli.display import guarded_streams, results_status
+    from facetsense.cli.streams import guarded_streams, results_status
 
     with guarded_streams():
         return _run(arguments) or results_status()
@@ -16,7 +16,8 @@ def _run(arguments: Sequence[str] | None) -> int:
     from cyclopts import CycloptsError
 
     from facetsense.cli.app import app
-    from facetsense.cli.display import StreamError, reporting, say
+    from facetsense.cli.display import reporting, say
+    from facetsense.cli.streams import StreamError
     from facetsense.errors import FacetsenseError
 
     try:

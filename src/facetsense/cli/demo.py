@@ -40,7 +40,7 @@ def demo(*, out: Path = Path("facetsense-demo")) -> None:
 
 def _facets(texts: list[str], names: list[str], out: Path) -> None:
     start = time.perf_counter()
-    space = facetsense.ConceptualSpace().fit(texts, names)
+    space = facetsense.ConceptualSpace().fit(texts, names=names)
     write()
     write(f"Facets of {len(texts):,} recipes, in {time.perf_counter() - start:.0f} s")
     write_facets(space)
@@ -54,7 +54,7 @@ def _facets(texts: list[str], names: list[str], out: Path) -> None:
 def _senses(texts: list[str], out: Path) -> None:
     start = time.perf_counter()
     # A million words are few: skip-gram and more epochs make the most of them.
-    model = facetsense.SenseEmbeddings(sg=True, epochs=15).fit(texts)
+    model = facetsense.SenseEmbeddings(sg=True, epochs=15, keep_texts=True).fit(texts)
     write()
     write(f"Senses in {len(texts):,} Wikipedia summaries, in {time.perf_counter() - start:.0f} s")
     for word in _WORDS:

@@ -3,43 +3,33 @@
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from facetsense.cli.options import Encoding
 from facetsense.errors import InputError
 
+if TYPE_CHECKING:
+    from facetsense.documents.reader import Documents
 
-@Parameter(name="*", group="Table")
+
+@Parameter(name="*", group="Input")
 @dataclass(kw_only=True)
 class Columns:
     """
     Parameters
     ----------
-    text : list[str]
-        The column of descriptions. Repeat it to join several.
     name : str
         The column of names.
     vectors : str
         The items' own vectors: a .npy file, or a column of lists.
     """
 
-    text: list[str] | None = None
     name: str | None = None
     vectors: str | None = None
-    encoding: Encoding = None
 
-    def read(self, path: Path) -> tuple[list[str], list[str] | None, Any]:
-        """The table's texts, names and vectors."""
-        from facetsense.formats import columns
-        from facetsense.formats.tables import read_table
-
-        table = read_table(path, self.encoding)
-        vectors = None if self.vectors is None else columns.vectors_of(table, self.vectors)
-        table = table.drop(self.vectors or [], strict=False)
-        texts = columns.text_columns(table, self.text or ())
-        return columns.texts_of(table, texts), columns.names_of(table, self.name, texts), vectors
+    def files(self) -> list[Path]:
+        return [Path(self.vectors)] if (self.vectors or "").lower().endswith(".npy") else []  # type: ignore[arg-type]
 
 
 @Parameter(name="*", group="Facets")
@@ -57,7 +47,7 @@ class Method:
     encoder : str
         A sentence encoder to place the items with: a Hugging Face name or a folder.
     language : str
-        ISO 639-1 code of the stop words, or "none". Follows the texts if not given.
+        ISO 639-1 codes of the stop words, such as en,de, or "none". Follows the texts if not given.
     min_count : int
         Words used less often are left out.
     nouns_and_adjectives : bool
@@ -99,16 +89,22 @@ class Labelled:
 
     label: Annotated[list[str], Parameter(alias="--labels")]
     split: str | None = None
-    encoding: Encoding = None
 
-    def read(self, path: Path, names: list[str] | None = None) -> dict[str, list[Any]]:
+    def read(self, table: "Documents", names: list[str] | None = None) -> dict[str, list[Any]]:
         """With `names`, refuse a table whose rows are not those items."""
+        from facetsense.documents.items import read_columns
+        from facetsense.documents.tables.columns import as_text, find_column
         from facetsense.facets.items import check_names
-        from facetsense.formats import columns
-        from facetsense.formats.tables import read_table
 
-        table = read_table(path, self.encoding)
-        candidates = chain([None], columns.flat_columns(table))
-        if names and not any(check_names(cells, len(table)) == names for cells in candidates):
-            raise InputError(f"{path} does not list the model's items. Give the table of the fit.")
-        return {name: columns.labels_of(table, name, self.split) for name in self.label}
+        columns = read_columns(table)
+        n_rows = max(map(len, columns.values()), default=0)
+        candidates = chain([None], (list(map(as_text, cells)) for cells in columns.values()))
+        if names and not any(check_names(cells, n_rows) == names for cells in candidates):
+            raise InputError(
+                "The table does not list the model's items. Give the table of the fit."
+            )
+        found = {name: columns[find_column(columns, name, "the table")] for name in self.label}
+        return {name: list(map(self._labels, cells)) for name, cells in found.items()}
+
+    def _labels(self, cell: Any) -> Any:
+        return cell.split(self.split) if self.split and isinstance(cell, str) and cell else cell

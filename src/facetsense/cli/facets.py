@@ -10,10 +10,12 @@ from facetsense.cli.display import say, write, write_rows, write_tables
 from facetsense.cli.facet_options import Columns, Labelled, Method
 from facetsense.cli.options import (
     Count,
+    Input,
     Json,
     Output,
     check_new_output,
     comma_separated,
+    documents,
     open_model,
     save,
 )
@@ -26,7 +28,8 @@ app = App(name="facets", help="Find the respects in which items differ, and quer
 
 Model = Annotated[Path, Parameter(help="A file from `facets fit`.")]
 Table = Annotated[
-    Path, Parameter(help="CSV, TSV, Excel, Parquet, JSON, JSON Lines, or a folder of texts.")
+    Path,
+    Parameter(help="CSV, TSV, Excel, Parquet, JSON, JSON Lines, or a folder of these or of texts."),
 ]
 Item = Annotated[str | None, Parameter(help="A name; NAME#ROW if several items share it.")]
 NewText = Annotated[str | None, Parameter(help="Ask about this description, not an item.")]
@@ -61,6 +64,7 @@ def fit(
     senses: Path | None = None,
     tune: list[str] | None = None,
     columns: Columns | None = None,
+    reading: Input | None = None,
     method: Method | None = None,
     json: Json = False,
 ) -> None:
@@ -79,7 +83,6 @@ def fit(
     """
     from facetsense.cli.words import open_vectors
 
-    check_new_output(output, [table, word_vectors, senses])
     space = facetsense.ConceptualSpace(
         seed_words=_seeds(seed_words or []) or None,
         exclude_words=comma_separated(exclude_words) or None,
@@ -87,13 +90,14 @@ def fit(
         senses=None if senses is None else open_model(senses, "senses"),
         **vars(method or Method()),
     )
-    columns = columns or Columns()
+    columns, items = columns or Columns(), documents([table], reading)
+    check_new_output(output, [table, word_vectors, *columns.files()], *filter(None, [space.senses]))
     if tune:
-        labels = Labelled(label=tune, encoding=columns.encoding).read(table)
-        best = facetsense.tune(space, labels, *columns.read(table))[0]
+        labels = Labelled(label=tune).read(items)
+        best = facetsense.tune(space, labels, items, columns.name, columns.vectors)[0]
         say(f"Tuned: overlap {best.overlap}, {best.n_clusters} clusters, F1 {best.f1:.3f}.")
     else:
-        space.fit(*columns.read(table))
+        space.fit(items, names=columns.name, vectors=columns.vectors)
     save(space, output)
     write_facets(space, json)
 
@@ -194,6 +198,7 @@ def transform(
     output: Output,
     without: str | None = None,
     columns: Columns | None = None,
+    reading: Input | None = None,
 ) -> None:
     """Write a table's items as named facet coordinates, to Parquet, CSV, TSV or JSON Lines.
 
@@ -202,22 +207,39 @@ def transform(
     without
         Write the whole space with this facet removed, not the facets.
     """
+    from facetsense.facets.inputs import read_inputs
     from facetsense.formats.tables import check_table_output, write_matrix
 
-    check_new_output(output, [model, table])
+    space, columns = open_space(model), columns or Columns()
+    check_new_output(output, [table, *columns.files()], space)
     check_table_output(output)
-    space = open_space(model)
-    texts, names, vectors = (columns or Columns()).read(table)
+    items = read_inputs(
+        documents([table], reading),
+        None,
+        columns.name,
+        columns.vectors,
+        remembered=space._source.chosen,
+    )
+    placed = space._placed_by().place(items.descriptions, items.vectors)
     if without is None:
-        matrix, headings = space.transform(texts, vectors), list(space.get_feature_names_out())
+        matrix, headings = placed @ space._basis().T, list(space.get_feature_names_out())
     else:
-        matrix, headings = space.without(without, space.embed(texts, vectors)), None
-    write_matrix(output, matrix, names, headings)
-    say(f"Wrote {len(texts):,} rows to {output}")
+        matrix, headings = space.without(without, placed), None
+    write_matrix(output, matrix, items.names, headings)  # type: ignore[arg-type]
+    say(f"Wrote {len(matrix):,} rows to {output}")
 
 
 @app.command
-def evaluate(model: Model, table: Table, /, *, labels: Labelled, json: Json = False) -> None:
+def evaluate(
+    model: Model,
+    table: Table,
+    /,
+    *,
+    labels: Labelled,
+    reading: Input | None = None,
+    json: Json = False,
+) -> None:
     """Test the facets on label columns of the table that they were fitted on."""
     space = open_space(model)
-    write_tables(facetsense.evaluate_facets(space, labels.read(table, space.names_)), json)
+    cells = labels.read(documents([table], reading), space.names_)
+    write_tables(facetsense.evaluate_facets(space, cells), json)

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 import facetsense
 from facetsense.cli.display import records, say, write, write_json
 from facetsense.cli.facets import write_facets
-from facetsense.cli.options import Json, Output, check_new_output
+from facetsense.cli.options import Json, Moved, Output, check_new_output
 from facetsense.errors import InputError
 
 Model = Annotated[Path, Parameter(help="A file from any `fit`.")]
@@ -61,8 +61,8 @@ def export(
     """
     from facetsense.formats.tables import write_matrix, write_projector
 
-    check_new_output(output, [model])
     fitted = facetsense.load(model)
+    check_new_output(output, [], fitted)
     if fitted.kind == "facets":
         if format not in (None, "projector"):
             raise InputError("Items go to a table, by the output's suffix, or to the projector.")
@@ -73,7 +73,7 @@ def export(
     else:
         names, matrix = fitted.vectors_.words, fitted.vectors_.matrix
     if format == "projector":
-        say(f"Wrote {write_projector(output, matrix, names)}")
+        say(f"Wrote {write_projector(output, matrix, names, fitted._files_read)}")
     elif fitted.kind == "facets":
         write_matrix(output, matrix, names, headings)
     else:
@@ -81,8 +81,7 @@ def export(
     say(f"Wrote {output}")
 
 
-def explore(model: Model, /, *, output: Output) -> None:
+def explore(model: Model, /, *, output: Output, source: Moved = None) -> None:
     """Write one offline HTML page on which to explore a facets or senses model."""
-    check_new_output(output, [model])
-    facetsense.explore(facetsense.load(model), output, model.stem)
+    facetsense.explore(facetsense.load(model, source=source), output, model.stem)
     say(f"Open {output} in a browser.")

@@ -1,18 +1,22 @@
 """Options that several commands share."""
 
-import os
 from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import facetsense
-from facetsense.cli.display import say
-from facetsense.errors import InputError
-from facetsense.formats.files import check_output, files_in
+from facetsense.cli.display import say_saved
+from facetsense.errors import InputError, collected_warnings
+from facetsense.formats.file_kinds import is_model
+from facetsense.formats.files import check_input, check_output
+from facetsense.formats.input_files import InputFile, files_in
 
 if TYPE_CHECKING:
+    from facetsense.documents.reader import Documents
     from facetsense.estimator import Estimator
 
 Json = Annotated[bool, Parameter(name="--json", help="Print JSON.", show_default=False)]
@@ -21,26 +25,65 @@ Output = Annotated[Path, Parameter(name=["--output", "-o"], help="The file to wr
 MaybeOutput = Annotated[
     Path | None, Parameter(name=["--output", "-o"], help="Write to this file, not the screen.")
 ]
-Encoding = Annotated[str | None, Parameter(help="Of the input files; detected if not given.")]
-Texts = Annotated[list[Path], Parameter(help="Text files, plain or compressed, or folders.")]
-Column = Annotated[
-    list[str] | None,
-    Parameter(name=["--column", "--text"], help="The inputs are tables; read this column."),
+Texts = Annotated[list[Path], Parameter(help="Text files, tables, zip archives or folders.")]
+Moved = Annotated[
+    list[Path] | None,
+    Parameter(name="--source", help="Where the model's text is, if it has moved."),
 ]
 Benchmarks = Annotated[list[Path], Parameter(help="Benchmarks, as they are published.")]
 Commonest = Annotated[int, Parameter(help="Analogies are asked among this many words.")]
 
 
-def check_new_output(output: Path, inputs: Iterable[Path | None]) -> None:
+@Parameter(name="*", group="Input")
+@dataclass(kw_only=True)
+class Input:
+    """
+    Parameters
+    ----------
+    text : list[str]
+        The column of a table that holds the texts. Repeat it to join several.
+    sheet : str
+        The sheet of a spreadsheet, by name or number.
+    header : bool
+        Whether a table has a header. Told from its first rows if not given.
+    unit : str
+        What counts as a word in CoNLL-U and vertical files: the form, if not given.
+    format : str
+        lines, paragraphs, conllu, vertical, xml, html, subtitles, wikiextractor, csv, json,
+        excel or parquet. Told from each file's suffix and content if not given.
+    encoding : str
+        Of text files. Detected if not given.
+    """
+
+    text: Annotated[list[str] | None, Parameter(alias="--column")] = None
+    sheet: str | None = None
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    unit: Literal["form", "lemma", "lemma-pos"] | None = None
+    format: Annotated[str | None, Parameter(name="--input-format")] = None
+    encoding: str | None = None
+
+
+def documents(paths: Iterable[Path], options: Input | None) -> "Documents":
+    from facetsense.documents.reader import Documents
+
+    # A pipe is copied here, once, so that the documents can be read again.
+    files = [InputFile.at(path) if path.is_fifo() else path for path in paths]
+    return Documents(files, **vars(options or Input()))
+
+
+def check_new_output(output: Path, inputs: Iterable[Path | None], *models: "Estimator") -> None:
     """Refuse, before any work, an output that cannot be written or that is also an input."""
-    output = check_output(output)
-    files = [file for path in inputs if path for file in files_in(path)]
-    if output.exists() and any(os.path.samefile(output, file) for file in files):  # noqa: PTH121
-        raise InputError(f"{output} is an input too, and would be lost. Name another output.")
+    paths = [check_input(path) for path in inputs if path]
+    check_output(output, chain(paths, *(model._files_read for model in models)))
+    # A model in a folder of texts is no input, so a second run may replace it.
+    if output.is_file() and not is_model(InputFile.at(output).head()):
+        with collected_warnings():
+            within = [file.path for path in paths if path.is_dir() for file in files_in(path)]
+        check_output(output, within)
 
 
-def open_model(path: Path, *kinds: str) -> Any:
-    model = facetsense.load(path)
+def open_model(path: "Path | InputFile", *kinds: str, source: list[Path] | None = None) -> Any:
+    model = facetsense.load(path, source=source)
     if model.kind not in kinds:
         raise InputError(
             f"{path} is a {model.kind} model. Use `facetsense {model.kind}` on it, "
@@ -51,7 +94,7 @@ def open_model(path: Path, *kinds: str) -> Any:
 
 def save(model: "Estimator", output: Path) -> None:
     model.save(output)
-    say(f"Saved {output}")
+    say_saved(output)
 
 
 def comma_separated(values: Iterable[str] | None) -> list[str]:

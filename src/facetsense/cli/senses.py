@@ -10,40 +10,47 @@ import facetsense
 from facetsense.cli.display import TerminalSafe, write, write_rows, write_scores
 from facetsense.cli.options import (
     Benchmarks,
-    Column,
     Commonest,
     Count,
-    Encoding,
+    Input,
     Json,
     MaybeOutput,
+    Moved,
     Output,
     Texts,
     check_new_output,
     comma_separated,
+    documents,
     open_model,
 )
-from facetsense.cli.training import Run, Training, corpus_of, train
+from facetsense.cli.training import Run, Training, train
 from facetsense.errors import InputError
 
 if TYPE_CHECKING:
+    from facetsense.documents.reader import Documents
     from facetsense.senses.estimator import SenseEmbeddings
     from facetsense.senses.inventory import Sense
 
 app = App(name="senses", help="Split words into their meanings, and tag text with them.")
 
 Model = Annotated[Path, Parameter(help="A file from `senses fit`.")]
+OwnTexts = Annotated[
+    list[Path] | None,
+    Parameter(help="Text files, tables or folders. The model's own if not given."),
+]
 
 _CONTEXT = 45  # characters on either side in a concordance
+_ONE_LINE = str.maketrans("\t\r\n", "   ")
 
 
-def _open(path: Path) -> "SenseEmbeddings":
-    model: SenseEmbeddings = open_model(path, "senses")
+def _open(path: Path, source: list[Path] | None = None) -> "SenseEmbeddings":
+    model: SenseEmbeddings = open_model(path, "senses", source=source)
     return model
 
 
 @app.command
 def fit(
-    text: Texts,
+    corpus: Texts,
     /,
     *,
     output: Output,
@@ -51,9 +58,11 @@ def fit(
     max_senses: Annotated[int | None, Parameter(alias="-k")] = None,
     word_model: Path | None = None,
     n_examples: int = 3,
+    keep_texts: bool = False,
     iterations: int = 1,
     vote_window: int = 5,
     from_scratch: bool = False,
+    reading: Input | None = None,
     run: Run | None = None,
     training: Training | None = None,
 ) -> None:
@@ -68,7 +77,9 @@ def fit(
     word_model
         A model from `words fit`, to serve as phase 1.
     n_examples
-        Passages of the text that the model keeps for each sense.
+        Passages of the text that show each sense.
+    keep_texts
+        Save those passages in the model. Otherwise they are read from the text when needed.
     iterations
         How often k-embeddings tags the text and trains the senses.
     vote_window
@@ -76,25 +87,26 @@ def fit(
     from_scratch
         Train the senses from random vectors, not from their words'.
     """
-    check_new_output(output, [word_model])
     words = None if word_model is None else open_model(word_model, "words")
+    check_new_output(output, [], *filter(None, [words]))
     model = facetsense.SenseEmbeddings(
         method,
         max_senses,
         word_model=words,
         n_examples=n_examples,
+        keep_texts=keep_texts,
         iterations=iterations,
         vote_window=vote_window,
         from_scratch=from_scratch,
         pretokenized=bool(words and words.pretokenized),
     )
-    train(model, model.fit, text, output, training, run)
+    train(model, model.fit, corpus, output, reading, training, run)
 
 
 @app.command
-def show(model: Model, word: list[str], /, *, json: Json = False) -> None:
+def show(model: Model, word: list[str], /, *, source: Moved = None, json: Json = False) -> None:
     """List the senses of words."""
-    senses = _open(model).senses
+    senses = _open(model, source).senses
     found = [sense for one in word for sense in senses(one)]
     if json:
         write_rows(found, json)
@@ -128,38 +140,44 @@ def ambiguous(
 @app.command
 def tag(
     model: Model,
-    text: Texts,
+    corpus: OwnTexts = None,
     /,
     *,
     output: MaybeOutput = None,
     format: Literal["text", "jsonl"] | None = None,
     json: Json = False,
-    column: Column = None,
-    encoding: Encoding = None,
+    source: Moved = None,
+    reading: Input | None = None,
 ) -> None:
     """Write each word's sense: as `bank#2` text, or as JSON Lines with character offsets."""
+    senses = _open(model, source)
     if output is not None:
-        check_new_output(output, [model, *text])
+        check_new_output(output, corpus or [], senses)
     screen = TerminalSafe() if sys.stdout.isatty() else sys.stdout.buffer
-    corpus = corpus_of(text, column, encoding)
-    _open(model).tag_corpus(corpus, output or screen, "jsonl" if json else format, encoding)
+    senses.tag_corpus(_texts(corpus, reading), output or screen, "jsonl" if json else format)
+
+
+def _texts(corpus: list[Path] | None, reading: Input | None) -> "Documents | None":
+    if not corpus and reading not in (None, Input()):
+        raise InputError("Name the texts that these options are for.")
+    return documents(corpus, reading) if corpus else None
 
 
 @app.command
 def concordance(
     model: Model,
     sense: Annotated[str, Parameter(help="A label such as bank#2, or a word.")],
-    text: Texts,
+    corpus: OwnTexts = None,
     /,
     *,
     n: Annotated[int | None, Parameter(name=["-n", "--top"], help="Stop after so many.")] = None,
     whole_lines: Annotated[bool, Parameter(help="Print each line in full.")] = False,
-    column: Column = None,
-    encoding: Encoding = None,
+    source: Moved = None,
+    reading: Input | None = None,
     json: Json = False,
 ) -> None:
     """List the lines that use a sense, as they were written, with file and line number."""
-    lines = _open(model).concordance(sense, corpus_of(text, column, encoding), n, encoding)
+    lines = _open(model, source).concordance(sense, _texts(corpus, reading), n)
     if json or not lines:
         write_rows(lines, json)
         return
@@ -168,21 +186,23 @@ def concordance(
     for place, line in zip(places, lines, strict=True):
         around = line.text[max(line.start - _CONTEXT, 0) : line.end + _CONTEXT]
         shown = line.text if whole_lines else " " * max(_CONTEXT - line.start, 0) + around
-        write(f"{place:{width}}  {line.label}  {shown}".replace("\t", " "))
+        write(f"{place:{width}}  {line.label}  {shown}".translate(_ONE_LINE))
 
 
 @app.command
 def counts(
     model: Model,
-    text: Texts,
+    corpus: OwnTexts = None,
     /,
     *,
     word: Annotated[list[str] | None, Parameter(help="Only these words.")] = None,
-    encoding: Encoding = None,
+    source: Moved = None,
+    reading: Input | None = None,
     json: Json = False,
 ) -> None:
     """Count the senses of ambiguous words in each file."""
-    write_rows(_open(model).count_senses(text, comma_separated(word), encoding), json)
+    senses = _open(model, source)
+    write_rows(senses.count_senses(_texts(corpus, reading), comma_separated(word)), json)
 
 
 @app.command

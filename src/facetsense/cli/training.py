@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from facetsense.cli.options import Column, Encoding, check_new_output, save
+from facetsense.cli.display import say
+from facetsense.cli.options import Input, check_new_output, documents, save
 from facetsense.errors import InputError, needs_extra
-from facetsense.formats.files import TABLE_SUFFIXES, files_in, format_suffix
 
 if TYPE_CHECKING:
     from facetsense.estimator import Estimator
@@ -68,32 +68,13 @@ class Run:
     Parameters
     ----------
     resume : bool
-        Go on from the output's checkpoint, and refuse one from other text or settings.
+        Say so if the output has no checkpoint. A fit always goes on from one.
     scheduler : str
         The address of a Dask scheduler, to work on its workers.
     """
 
-    column: Column = None
-    encoding: Encoding = None
     resume: bool = False
     scheduler: str | None = None
-
-
-def corpus_of(paths: list[Path], column: list[str] | None, encoding: str | None) -> Iterator[Any]:
-    """The files themselves, or the texts in their tables."""
-    files = [file for path in paths for file in files_in(path)]
-    return (item for file in files for item in _texts(file, column or [], encoding))
-
-
-def _texts(file: Path, column: list[str], encoding: str | None) -> list[Any]:
-    if not column and format_suffix(file) not in TABLE_SUFFIXES:
-        return [file]
-    from facetsense.formats.columns import text_columns, texts_of
-    from facetsense.formats.tables import read_table
-    from facetsense.text.descriptions import as_descriptions
-
-    table = read_table(file, encoding)
-    return as_descriptions(texts_of(table, text_columns(table, column)))
 
 
 def train(
@@ -101,6 +82,7 @@ def train(
     fit: Callable[..., Any],
     paths: list[Path],
     output: Path,
+    reading: Input | None,
     options: Training | None,
     run: Run | None,
 ) -> None:
@@ -110,10 +92,13 @@ def train(
     run, checkpoint = run or Run(), Path(f"{output}.checkpoint")
     check_new_output(output, paths)
     given = {name: v for name, v in vars(options or Training()).items() if v is not None}
-    corpus = corpus_of(paths, run.column, run.encoding)
+    corpus = documents(paths, reading)
+    if run.resume and not checkpoint.exists():
+        say(f"There is no checkpoint at {checkpoint}, so training starts at the beginning.")
     with _connected(run.scheduler) as client:
-        model.set_params(**given, encoding=run.encoding, client=client)
-        fit(corpus, checkpoint=checkpoint, resume=run.resume)
+        model.set_params(**given, encoding=corpus.choices.encoding, client=client)
+        # Even a finished fit's checkpoint is not replaced: its model was never saved.
+        fit(corpus, checkpoint=checkpoint, resume=True)
     save(model, output)
     remove_checkpoint(checkpoint)
 

@@ -7,8 +7,20 @@ from cyclopts import App, Parameter
 
 import facetsense
 from facetsense.cli.display import write_rows, write_scores
-from facetsense.cli.options import Benchmarks, Commonest, Count, Json, Output, Texts, open_model
+from facetsense.cli.options import (
+    Benchmarks,
+    Commonest,
+    Count,
+    Input,
+    Json,
+    Output,
+    Texts,
+    check_new_output,
+    open_model,
+)
 from facetsense.cli.training import Run, Training, train
+from facetsense.formats.file_kinds import is_model
+from facetsense.formats.input_files import InputFile
 
 if TYPE_CHECKING:
     from facetsense.vectors import WordVectors
@@ -19,22 +31,22 @@ Vectors = Annotated[Path, Parameter(help="A words model, or a word2vec, GloVe or
 
 
 def open_vectors(path: Path) -> "WordVectors":
-    from facetsense.formats.model_file import is_model_file
-
-    if not is_model_file(path):
-        return facetsense.WordVectors.read(path)
-    model = open_model(path, "words", "senses")
+    file = InputFile.at(path)
+    if not is_model(file.head()):
+        return facetsense.WordVectors.read(file)
+    model = open_model(file, "words", "senses")
     vectors: WordVectors = model.vectors_ if model.kind == "words" else model.word_vectors_
     return vectors
 
 
 @app.command
 def fit(
-    text: Texts,
+    corpus: Texts,
     /,
     *,
     output: Output,
     start: Annotated[Path | None, Parameter(name="--from")] = None,
+    reading: Input | None = None,
     run: Run | None = None,
     training: Training | None = None,
 ) -> None:
@@ -46,7 +58,8 @@ def fit(
         A words model to go on training, with its settings unless others are given.
     """
     model = facetsense.Word2Vec() if start is None else open_model(start, "words")
-    train(model, model.partial_fit, text, output, training, run)
+    check_new_output(output, [], model)
+    train(model, model.partial_fit, corpus, output, reading, training, run)
 
 
 @app.command

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from facetsense.errors import InputError
 from facetsense.formats.files import PathLike, check_input
+from facetsense.formats.input_files import InputFile
 from facetsense.formats.text_files import read_text
 
 Row = TypeVar("Row")
@@ -69,7 +70,7 @@ def read_benchmark(path: PathLike) -> Benchmark:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    lines = enumerate(read_text(path).split("\n"), 1)
+    lines = enumerate(read_text(InputFile.at(path)).split("\n"), 1)
     return ((number, line.strip()) for number, line in lines if line.strip())
 
 

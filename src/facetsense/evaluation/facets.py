@@ -1,24 +1,26 @@
 """How well a space's facets serve labels that it never saw, always beside the whole space."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.metrics import average_precision_score
 
+from facetsense.documents.reader import Corpus
+from facetsense.documents.source import Source
 from facetsense.errors import InputError
 from facetsense.evaluation import classifiers
 from facetsense.evaluation.labels import MOST_ITEMS, Labels, read_labels
 from facetsense.facets.atlas import Atlas, region_evidence
 from facetsense.facets.directions import best_words, fit_directions
+from facetsense.facets.inputs import Inputs, Names, Vectors, read_inputs
 from facetsense.facets.space import ConceptualSpace
 from facetsense.progress import stage
 from facetsense.results import Results
-from facetsense.text.descriptions import Description
 from facetsense.vectors import Matrix, unit_rows
 
 Columns = Mapping[str, Collection[Any]]
@@ -114,9 +116,9 @@ def classify(
 def tune(
     space: ConceptualSpace,
     labels: Columns,
-    texts: Iterable[Description],
-    names: Iterable[object] | None = None,
-    vectors: ArrayLike | None = None,
+    texts: Corpus,
+    names: Names = None,
+    vectors: Vectors = None,
     seed: int = 0,
 ) -> Results[Trial]:
     """Fit `space` with the paper's best `overlap` and `n_clusters`, and return every trial.
@@ -126,13 +128,15 @@ def tune(
     """
     if not space.method.endswith("-agg"):
         raise InputError(f"The method {space.method!r} has neither value to tune.")
-    texts, names = list(texts), None if names is None else list(names)
+    inputs = read_inputs(texts, None, names, vectors)
     overlaps = [space.overlap] if space.method == "cos-inc-agg" else _OVERLAPS
-    trials, trial_vectors = [], vectors
+    trials, trial_vectors = [], inputs.vectors
     for overlap, n_clusters in product(overlaps, _CLUSTERS):
         encoder = space.encoder if trial_vectors is None else None
         trial = clone(space).set_params(overlap=overlap, n_clusters=n_clusters, encoder=encoder)
-        parts = _facet_parts(trial.fit(texts, names, trial_vectors).atlas_)
+        parts = _facet_parts(
+            trial._fit_inputs(Inputs(inputs.descriptions, None, trial_vectors, Source())).atlas_
+        )
         if trial_vectors is None and trial.atlas_.is_placed.all():
             trial_vectors = trial.embedding_  # the same in every trial, so it is made once
         columns = _read(trial, labels, seed).values()
@@ -140,7 +144,7 @@ def tune(
         trials.append(Trial(overlap, n_clusters, float(f1)))
     trials.sort(key=lambda trial: -trial.f1)
     space.set_params(overlap=trials[0].overlap, n_clusters=trials[0].n_clusters)
-    space.fit(texts, names, vectors)
+    space._fit_inputs(inputs)
     return Results(trials)
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from facetsense.documents.tables.columns import is_missing
 from facetsense.errors import InputError
-from facetsense.text.sources import is_missing
 
 MOST_ITEMS, MOST_CLASSES = 6000, 50
 _FEWEST_MEMBERS = 25

@@ -26,7 +26,7 @@ def explore(
     """Write a page for a facets or senses model. It makes no network request."""
     if (kind := getattr(model, "kind", None)) not in _SCRIPTS:
         raise InputError("The explorer shows a facets model or a senses model. Fit one of those.")
-    check_output(path)
+    check_output(path, model._files_read)
     content = facets_content(model) if kind == "facets" else senses_content(model)  # type: ignore[arg-type]
     # With no "<" left in it, no text can close the element that holds it.
     data = json.dumps(content | {"title": title}, separators=(",", ":")).replace("<", "\\u003c")

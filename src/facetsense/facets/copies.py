@@ -5,7 +5,7 @@ The second condition spares templated catalogues, whose distinct items have most
 in common. Word order plays no part. Only rows that MinHash brings together are compared.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from facetsense.jit import kernel
-from facetsense.text.descriptions import encode_descriptions
+from facetsense.text.lines import Lines
 from facetsense.text.tokens import fold
 
 _ROUNDS = 64  # of MinHash; each offers every row one or two others to be compared with
@@ -41,9 +41,15 @@ class _Words(NamedTuple):
     reference_place: Rows  # each word's row there
 
 
-def distinct_rows(descriptions: list[Any], seed: int | None) -> Rows:
-    """One row for each group of copies, in the order in which the groups first appear."""
-    lines = encode_descriptions(descriptions)
+class Copies(NamedTuple):
+    """For each row."""
+
+    is_exact: NDArray[np.bool_]  # it has just the words of another row, which stands for it
+    is_near: NDArray[np.bool_]  # the same, or nearly
+
+
+def find_copies(lines: Lines, seed: int | None) -> Copies:
+    """One row of each group of copies counts as the original."""
     lines = lines.respelt(map(fold, lines.words))
     random = np.random.default_rng(seed)
     counts = lines.bags(lines.words)
@@ -55,7 +61,6 @@ def distinct_rows(descriptions: list[Any], seed: int | None) -> Rows:
     # The most typical member stands for its group. Ties go by lot, so that every colour stays.
     order = np.lexsort((random.random(len(groups)), np.diff(bags.indptr), own_words, groups))
     chosen = firsts[order[np.unique(groups[order], return_index=True)[1]]]
-    places = firsts[np.unique(groups, return_index=True)[1]]
 
     # A few common tags recur by chance, and such rows are evidence each time.
     lengths = np.diff(bags.indptr)
@@ -63,8 +68,11 @@ def distinct_rows(descriptions: list[Any], seed: int | None) -> Rows:
     is_copied = is_placeholder | (lengths >= _WHOLE_TEXT)
     for bag in np.flatnonzero(~is_copied & (np.bincount(bag_of) > 1)).tolist():
         is_copied[bag] = _is_copy(words, bag, bag, len(bag_of) / _FALSE_MATCHES)
-    recurring = np.setdiff1d(np.flatnonzero(~is_copied[bag_of]), firsts)
-    return np.append(chosen, recurring)[np.argsort(np.append(places, recurring))]
+    is_exact = is_copied[bag_of]
+    is_exact[firsts] = False
+    is_near = is_exact.copy()
+    is_near[np.setdiff1d(firsts, chosen)] = True
+    return Copies(is_exact, is_near)
 
 
 def _distinct_bags(counts: sparse.csr_array) -> tuple[Rows, Rows]:

@@ -132,13 +132,14 @@ def best_words(
     return screened[np.argsort(-kappas, kind="stable")[:n]]
 
 
-def ranking_directions(items: Matrix, mentions: sparse.csr_array) -> Matrix:
+def ranking_directions(items: Matrix, sums: Matrix) -> Matrix:
     """A direction for every word, along which the centred items have a variance of 1.
 
-    It is the first Newton step of `fit_directions`, which needs only one sparse product.
+    It is the first Newton step of `fit_directions`, which needs only the `sums` of the items
+    that use each word.
     """
     covariance = (items.T @ items).astype(np.float64) / len(items)
     curvature = covariance / 4 + np.eye(len(covariance)) / (STRENGTH * len(items))
-    directions = (mentions @ items) @ np.linalg.inv(curvature).astype(np.float32)
+    directions = sums @ np.linalg.inv(curvature).astype(np.float32)
     spreads = np.sqrt((directions @ covariance.astype(np.float32) * directions).sum(axis=1))
     return np.asarray(directions / np.maximum(spreads, 1e-12)[:, None])

@@ -10,12 +10,13 @@ import scipy.linalg  # noqa: F401  # its BLAS must be loaded before the threads 
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from facetsense.documents.items import Description
 from facetsense.errors import InputError, check_choice, check_number, check_whole, warn
 from facetsense.estimator import check_seed
 from facetsense.facets import kinds, screening
 from facetsense.facets.atlas import Atlas
 from facetsense.facets.catalogue import Catalogue, Request
-from facetsense.facets.copies import distinct_rows
+from facetsense.facets.copies import find_copies
 from facetsense.facets.directions import ranking_directions
 from facetsense.facets.discovery import DEFAULT_METHOD, STEPS, Found, discover
 from facetsense.facets.evidence import weigh_words
@@ -29,7 +30,7 @@ from facetsense.facets.reduction import reduce_width
 from facetsense.facets.sentence_encoder import encode_sentences, has_text
 from facetsense.progress import stage
 from facetsense.senses.estimator import SenseEmbeddings
-from facetsense.text.descriptions import Description, as_descriptions
+from facetsense.text.descriptions import encode_descriptions
 from facetsense.text.lines import Lines
 from facetsense.threads import in_background
 from facetsense.vectors import Matrix, WordVectors
@@ -48,12 +49,11 @@ _EXAMPLES = 5
 
 def fit_space(
     space: "ConceptualSpace",
-    texts: Iterable[Description],
+    descriptions: list[Description],
     names: Iterable[object] | None,
     vectors: ArrayLike | None,
 ) -> tuple[Placement, Atlas]:
     seeds = _check_parameters(space)
-    descriptions = as_descriptions(texts)
     item_names = check_names(names, len(descriptions))
     if vectors is not None and space.encoder is not None:
         raise InputError("Give either vectors or an encoder, not both.")
@@ -63,8 +63,8 @@ def fit_space(
     if given is not None and not isinstance(given, WordVectors):
         given = WordVectors.read(given)
 
-    sample = _without_copies(descriptions, space.random_state)
-    reader, reading = _read(space, [descriptions[row] for row in sample], seeds)
+    sample = _sample(descriptions, space.random_state)
+    reader, reading, sample = _read(space, descriptions, sample, seeds)
     request = Request(
         space.n_facets,
         space.facet_dim,
@@ -98,7 +98,9 @@ def fit_space(
                 mentions=mentions,
                 evidence=weigh_words(fresh_counts[kept], own_vectors, space.random_state),
                 allowed=screening.allowed_words(
-                    reader, mentions, listed(space.exclude_words or ())
+                    reader,
+                    mentions,
+                    listed(() if space.exclude_words is None else space.exclude_words),
                 ),
                 is_incidental=screening.incidental_words(reading, reader.features, counts[rows]),
                 word_vectors=word_vectors.result(),
@@ -111,7 +113,10 @@ def fit_space(
             "descriptions or seed words."
         )
     found = [one._replace(basis=reduced.lift(one.basis)) for one in found]
-    directions = reduced.lift(ranking_directions(catalogue.items, mentions))
+    sums = mentions @ catalogue.items
+    if len(of_copies := np.flatnonzero(np.diff(mentions.indptr) == 0)):  # words of no original
+        sums[of_copies] = reduced.project(counts[:, of_copies].T @ items)
+    directions = reduced.lift(ranking_directions(catalogue.items, sums))
     given_names = [*seeds, *[None] * len(found)]
     facets = tuple(
         _facet(one, name, catalogue, directions, items, item_names)
@@ -161,10 +166,9 @@ def _warn_of_unusable(usable: NDArray[np.bool_], has_vectors: bool, has_encoder:
         )
 
 
-def _without_copies(descriptions: list[Any], seed: int | None) -> NDArray[np.intp]:
-    """The rows that are evidence. A copy would confirm whatever its original says by chance."""
-    sample = _sample(descriptions, seed)
-    rows = sample[distinct_rows([descriptions[row] for row in sample], seed)]
+def _report_copies(
+    descriptions: list[Any], sample: NDArray[np.intp], rows: NDArray[np.intp]
+) -> None:
     if n_copies := len(sample) - len(rows):
         logger.info(
             "%s of %s %srows repeat another row, exactly or nearly. They keep their places, "
@@ -176,7 +180,6 @@ def _without_copies(descriptions: list[Any], seed: int | None) -> NDArray[np.int
         n_distinct = sum(bool(descriptions[row]) for row in rows)
         what = "have distinct descriptions. The others repeat them, exactly or nearly, or are empty"
         _check_enough(what, n_distinct, len(sample))
-    return rows
 
 
 def _count(
@@ -198,12 +201,21 @@ def _sample(descriptions: list[Any], seed: int | None) -> NDArray[np.intp]:
 
 
 def _read(
-    space: "ConceptualSpace", descriptions: list[Any], seeds: dict[str, list[str]]
-) -> tuple[Reader, Reading]:
+    space: "ConceptualSpace",
+    descriptions: list[Any],
+    sample: NDArray[np.intp],
+    seeds: dict[str, list[str]],
+) -> tuple[Reader, Reading, NDArray[np.intp]]:
+    """Also return the rows that are evidence: a copy would confirm its original's accidents."""
+    written = encode_descriptions([descriptions[row] for row in sample])
+    copies = find_copies(written, space.random_state)
+    _report_copies(descriptions, sample, rows := sample[~copies.is_near])
     is_default = space.method == DEFAULT_METHOD
-    usual_count = 10 if not is_default else 5 if len(descriptions) > 1000 else 3
+    usual_count = 10 if not is_default else 5 if len(rows) > 1000 else 3
     reader, reading = Reader.fit(
-        descriptions,
+        [descriptions[row] for row in sample[~copies.is_exact]],
+        written.only(~copies.is_exact),
+        is_evidence=~copies.is_near[~copies.is_exact],
         language=space.language,
         min_count=space.min_count or usual_count,
         most_items=_BOILERPLATE if is_default else screening.MOST_ITEMS_WITH_A_WORD,
@@ -217,7 +229,7 @@ def _read(
             f"The texts share only {len(reader.features)} words, apart from stop words; "
             f"facets need {MIN_WORDS}. Give longer descriptions, or lower min_count."
         )
-    return reader, reading
+    return reader, reading, rows
 
 
 def _place(

@@ -1,6 +1,5 @@
 """Placing items in the space, the same way for those of `fit` and for new ones."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from facetsense.documents.items import Description
 from facetsense.errors import InputError
 from facetsense.facets.items import check_vectors
 from facetsense.facets.lsa import SmoothedLsa
@@ -15,7 +15,6 @@ from facetsense.facets.mds import LandmarkMds
 from facetsense.facets.reading import Reader
 from facetsense.facets.sentence_encoder import encode_sentences, has_text
 from facetsense.formats.model_file import State, nested, part
-from facetsense.text.descriptions import Description, as_descriptions
 from facetsense.vectors import Matrix
 
 Embedding = SmoothedLsa | LandmarkMds
@@ -58,9 +57,8 @@ class Placement:
     encoder: str | None
     frame: Frame
 
-    def place(self, texts: Iterable[Description], vectors: ArrayLike | None) -> Matrix:
+    def place(self, descriptions: list[Description], vectors: ArrayLike | None) -> Matrix:
         """An item with nothing to go by is put at the origin."""
-        descriptions = as_descriptions(texts)
         if not descriptions:
             return np.empty((0, len(self.frame.centre)), np.float32)
         if self.embedding is not None:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from facetsense.documents.source import Source
 from facetsense.errors import needs_extra
 from facetsense.formats.model_file import State, nested, part
 from facetsense.senses.estimator import SenseEmbeddings
@@ -53,7 +54,9 @@ class Reader:
     def fit(
         cls,
         descriptions: list[Any],
+        written: Lines,
         *,
+        is_evidence: NDArray[np.bool_],
         language: str | Iterable[str] | None,
         min_count: int,
         most_items: float,
@@ -62,8 +65,10 @@ class Reader:
         senses: SenseEmbeddings | None,
         wanted: Collection[str],
     ) -> tuple[Self, Reading]:
-        """The `wanted` words and phrases become features if the texts use them at all."""
-        written = encode_descriptions(descriptions)
+        """The `wanted` words and phrases become features if the texts use them at all.
+
+        All the rows have a say in the vocabulary, but only those that are evidence are returned.
+        """
         check_segmented(written.words, written.counts)
         reader = cls(any(isinstance(d, str) and d for d in descriptions), senses)
         wanted = [reader.spell(word) for word in wanted]
@@ -84,8 +89,8 @@ class Reader:
             reader.phrases += _rounds_that_join(wanted)
             for phrases in reader.phrases:
                 lines = join_phrases(lines, phrases, ordered)
-        for _ in range(_PHRASE_ROUNDS if with_phrases and is_prose.any() else 0):
-            prose = stops.mark(lines, languages).only(is_prose)
+        for _ in range(_PHRASE_ROUNDS if with_phrases and (is_prose & is_evidence).any() else 0):
+            prose = stops.mark(lines, languages).only(is_prose & is_evidence)
             joinable = (has_content(word) and word not in wanted for word in prose.words)
             reader.phrases.append(find_phrases(prose.without_repeats(), joinable))
             lines = join_phrases(lines, reader.phrases[-1], ordered)
@@ -101,7 +106,7 @@ class Reader:
         capitals = plain.share(written.where(word[:1].isupper() for word in written.words))
         last_words = (plain.index.get(bare_words(feature)[-1]) for feature in reader.features)
         capitalised = np.array([0 if i is None else capitals[i] for i in last_words])
-        return reader, Reading(lines.shuffled(~is_prose), capitalised)
+        return reader, Reading(lines.shuffled(~is_prose).only(is_evidence), capitalised)
 
     def spell(self, word: str) -> str:
         """How a word, or a phrase, is written as a feature."""
@@ -142,16 +147,20 @@ class Reader:
         return lines.bags(self.features)
 
     def state(self) -> State:
-        senses = self.senses.saved() if self.senses else None
+        senses = self.senses
         state = {name: getattr(self, name) for name in ("folds", "phrases", "features")}
-        state |= {"senses": senses and senses.params, "elides": False, "parts_clitics": True}
+        state |= {
+            "senses": senses and senses.saved_params(),
+            "elides": False,
+            "parts_clitics": True,
+        }
         state |= nested("stops", self.stops.state() if self.stops else {})
-        return state | nested("senses", senses.state if senses else {})
+        return state | nested("senses", senses._state_without_examples() if senses else {})
 
     @staticmethod
     def from_state(state: State) -> "Reader":
         senses = state["senses"] and SenseEmbeddings.restored(
-            state["senses"], part("senses", state)
+            state["senses"], part("senses", state), Source()
         )
         shared = state["folds"], senses, state["phrases"], state["features"]
         if not state.get("parts_clitics"):

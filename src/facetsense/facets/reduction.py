@@ -13,6 +13,9 @@ class Reduced(NamedTuple):
     items: Matrix
     axes: Matrix | None  # orthonormal rows in the whole space; None if nothing was reduced
 
+    def project(self, items: Matrix) -> Matrix:
+        return items if self.axes is None else items @ self.axes.T
+
     def lift(self, directions: Matrix) -> Matrix:
         """The directions in the whole space, where each item has the same product with them."""
         return directions if self.axes is None else directions @ self.axes

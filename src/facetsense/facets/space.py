@@ -1,18 +1,22 @@
 """The `ConceptualSpace` estimator."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from facetsense.errors import InputError, NotFoundError, check_number, check_whole, quoted
-from facetsense.estimator import Estimator
+from facetsense.documents.reader import Corpus
+from facetsense.documents.source import Source
+from facetsense.errors import InputError, NotFoundError, check_number, check_whole, quoted, warn
+from facetsense.estimator import Transformer
 from facetsense.facets.atlas import Atlas, Comparison, Concept, Match, Trait
 from facetsense.facets.facet import Facet
+from facetsense.facets.inputs import Inputs, Names, Vectors, read_inputs
 from facetsense.facets.items import Item, listed
 from facetsense.formats.files import PathLike
 from facetsense.formats.model_file import State, nested, part
@@ -22,7 +26,6 @@ from facetsense.vectors import Matrix, WordVectors
 if TYPE_CHECKING:
     from facetsense.facets.placement import Placement
     from facetsense.senses.estimator import SenseEmbeddings
-    from facetsense.text.descriptions import Description
 
 FacetKey = int | str | Facet
 FacetMix = FacetKey | Sequence[FacetKey] | Mapping[FacetKey, float] | None
@@ -37,7 +40,7 @@ class FacetSummary(NamedTuple):
     examples: tuple[str, ...]
 
 
-class ConceptualSpace(Estimator):
+class ConceptualSpace(Transformer):
     """Find the respects in which items differ, from their descriptions.
 
     Parameters
@@ -52,7 +55,7 @@ class ConceptualSpace(Estimator):
     exclude_words : words that no facet may use.
     encoder : a sentence encoder, on Hugging Face or in a folder, to place the items with.
     senses : a fitted `SenseEmbeddings`, to read the descriptions sense by sense.
-    language : ISO 639-1 code of the stop words, or "none". `None` follows the texts.
+    language : one or more ISO 639-1 codes of the stop words, or "none". `None` follows the texts.
     min_count : words used less often are left out. `None` is 10 for the paper's methods and
         5 for the default, or 3 with up to 1,000 items.
     nouns_and_adjectives : keep only those, as the paper does. English only.
@@ -63,7 +66,8 @@ class ConceptualSpace(Estimator):
     ----------
     facets_ : the `Facet`s, seeded ones first.
     names_ : the items' names.
-    embedding_ : the items in the whole space, centred, with a mean squared length of 1.
+    embedding_ : the items in the whole space, centred, with a mean squared length of 1 over
+        the distinct ones.
     vocabulary_ : the words and phrases that `rank` and `like` know.
     """
 
@@ -85,7 +89,7 @@ class ConceptualSpace(Estimator):
         exclude_words: Iterable[str] | None = None,
         encoder: str | None = None,
         senses: "SenseEmbeddings | None" = None,
-        language: str | None = None,
+        language: str | Iterable[str] | None = None,
         min_count: int | None = None,
         nouns_and_adjectives: bool = False,
         space_dim: int = 100,
@@ -110,15 +114,32 @@ class ConceptualSpace(Estimator):
 
     def fit(
         self,
-        texts: "Iterable[Description]",
-        names: Iterable[object] | None = None,
-        vectors: ArrayLike | None = None,
+        texts: Corpus,
+        y: object = None,
+        vectors: Vectors = None,
+        *,
+        names: Names = None,
+        text: str | Sequence[str] | None = None,
     ) -> Self:
-        """Find the facets. `vectors` are the items' own, one row each, of any width and scale."""
+        """Find the facets of a list of texts, a dataframe, or a table at a path.
+
+        `text` and `names` may name a table's columns. `vectors` are the items' own, one row
+        each, of any width and scale: an array, a `.npy` file or a column. `y` is ignored.
+        """
+        if names is None and _looks_like_names(y):
+            warn("The second argument of fit is y, which is ignored. Give names as names=.")
+        return self._fit_inputs(read_inputs(texts, text, names, vectors))
+
+    def _fit_inputs(self, inputs: Inputs) -> Self:
         from facetsense.facets.fitting import fit_space
 
-        placement, atlas = fit_space(self, texts, names, vectors)
+        placement, atlas = fit_space(self, inputs.descriptions, inputs.names, inputs.vectors)
         self._adopt(atlas, placement.state())
+        source = inputs.source.without_texts().with_digests()
+        for given in (self.word_vectors, self.senses):
+            is_path = isinstance(given, str | os.PathLike)
+            source = source.with_files([given] if is_path else getattr(given, "_files_read", ()))  # type: ignore[list-item]
+        self._remember(source)
         return self
 
     def _adopt(self, atlas: Atlas, placement: State) -> None:
@@ -207,17 +228,26 @@ class ConceptualSpace(Estimator):
         """The items in one facet, to be compared by cosine, or in all of them side by side."""
         return self.embedding_ @ self._basis(facet).T
 
-    def embed(self, texts: "Iterable[Description]", vectors: ArrayLike | None = None) -> Matrix:
-        """New items in the whole space. A space fitted on `vectors` needs theirs too."""
-        return self._placed_by().place(texts, vectors)
+    def embed(
+        self, texts: Corpus, vectors: Vectors = None, *, text: str | Sequence[str] | None = None
+    ) -> Matrix:
+        """New items in the whole space. A space fitted on `vectors` needs theirs too.
 
-    def transform(self, texts: "Iterable[Description]", vectors: ArrayLike | None = None) -> Matrix:
+        Of a table, the columns of the fit are read, unless `text` or `vectors` name others.
+        """
+        placement, remembered = self._placed_by(), self._source.chosen
+        inputs = read_inputs(texts, text, None, vectors, remembered=remembered, with_names=False)
+        return placement.place(inputs.descriptions, inputs.vectors)
+
+    def transform(
+        self, texts: Corpus, vectors: Vectors = None, *, text: str | Sequence[str] | None = None
+    ) -> Any:
         """The coordinates in every facet, side by side, as `get_feature_names_out` names them."""
-        return self.embed(texts, vectors) @ self._basis().T
+        return self._as_output(self.embed(texts, vectors, text=text) @ self._basis().T, texts)
 
-    def fit_transform(self, texts: "Iterable[Description]", y: object = None, **fit: Any) -> Matrix:
+    def fit_transform(self, texts: Corpus, y: object = None, **fit: Any) -> Any:
         """`y` is ignored: a `Pipeline` passes its labels there."""
-        return self.fit(texts, **fit).coordinates()
+        return self._as_output(self.fit(texts, **fit).coordinates(), texts)
 
     def get_feature_names_out(
         self, input_features: object = None, *, facet: FacetKey | None = None
@@ -239,7 +269,8 @@ class ConceptualSpace(Estimator):
         point = self.embedding_[rows[0]] if rows else self.embed([text])[0]
         if not point.any():
             what = "The text" if item is None else f"The text of {item!r}"
-            raise InputError(f"{what} has no word that the space knows, so it has no place there.")
+            lack = "is empty" if self.encoder else "has no word that the space knows"
+            raise InputError(f"{what} {lack}, so it has no place there.")
         return point, rows
 
     def _weights(self, facets: FacetMix, sign: int) -> dict[int | None, float]:
@@ -320,9 +351,16 @@ class ConceptualSpace(Estimator):
             ],
         }
 
-    def _restore(self, state: State) -> None:
+    def _restore(self, state: State, source: Source) -> None:
         facets = tuple(
             Facet(name, tuple(words), tuple(related), tuple(shown), trust, state[f"basis.{i}"])
             for i, (name, words, related, shown, trust) in enumerate(state["facets"])
         )
         self._adopt(Atlas(**part("atlas", state), facets=facets), part("placement", state))
+
+
+def _looks_like_names(y: Any) -> bool:
+    """Labels recur, and names hardly do."""
+    if not (isinstance(y, Collection) or hasattr(y, "dtype")) or getattr(y, "ndim", 1) != 1:
+        return False
+    return all(isinstance(name, str) for name in y) and len(set(y)) > 0.8 * len(y)

@@ -1,25 +1,21 @@
-"""Opening what users give us, and never leaving half a file behind."""
+"""Checking paths, and never leaving half a file behind."""
 
-import codecs
 import os
 import secrets
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from facetsense.errors import FacetsenseError, InputError
+from facetsense.errors import InputError
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 PathLike = str | os.PathLike[str]
 
-PARQUET, SPREADSHEETS = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods")
-JSON = (".json", ".jsonl", ".ndjson")
-TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *SPREADSHEETS, *JSON)
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 _IS_WINDOWS = os.name == "nt"
 _LOCK_SECONDS = 5
@@ -39,44 +35,11 @@ def check_input(path: PathLike) -> Path:
     return path
 
 
-def files_in(path: PathLike) -> list[Path]:
-    """The file itself, or every visible file below a folder, in a fixed order."""
-    path = check_input(path)
-    if not path.is_dir():
-        return [path]
-    return sorted(
-        file
-        for file in path.rglob("*")
-        if file.is_file() and not any(p.startswith(".") for p in file.relative_to(path).parts)
-    )
-
-
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """Open a plain or compressed file; a failure to read it names the file."""
-    from xopen import xopen
-
-    try:
-        with xopen(check_input(path), "rb", threads=0) as file:
-            yield file
-    except (FacetsenseError, MemoryError):
-        raise
-    except Exception as error:  # each decompressor that xopen may pick has errors of its own
-        reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
-        raise InputError(f"Cannot read {path}: {reason}.") from error
-
-
-def check_encoding(encoding: str) -> None:
-    try:
-        codecs.getincrementaldecoder(encoding)
-        "".encode(encoding)
-    except (LookupError, TypeError):
-        raise InputError(f"Unknown encoding {encoding!r}. Try utf-8 or cp1252.") from None
-
-
-def check_output(path: PathLike) -> Path:
-    """Refuse a path that cannot be written, before any work is spent on its content."""
+def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
+    """Refuse a path that cannot be written, or is one of the `inputs` by any path or link."""
     path = Path(path).expanduser()
+    if os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
+        check_not_input(str(path), path.stat(), inputs)
     folder = path.resolve().parent
     if path.exists() and not path.is_file():
         raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
@@ -85,6 +48,15 @@ def check_output(path: PathLike) -> Path:
     if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
     return path
+
+
+def check_not_input(name: str, output: os.stat_result, inputs: Iterable[PathLike]) -> None:
+    for path in map(Path, inputs):
+        if os.path.isfile(path) and os.path.samestat(output, path.stat()):  # noqa: PTH113
+            raise InputError(
+                f"{name} is an input of this call or of its model, and would be lost. "
+                "Name another output."
+            )
 
 
 def _draft_prefix(target: Path) -> str:

@@ -12,9 +12,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from facetsense.errors import InputError
-from facetsense.formats.files import PathLike, check_input, open_bytes, replacing
+from facetsense.formats.file_kinds import WrongKindError, is_model, refuse_known_kinds
+from facetsense.formats.files import PathLike, replacing
+from facetsense.formats.input_files import InputFile
+from facetsense.formats.migration import migrated
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER_KEY = "facetsense"
 _VALUES = "values.json"  # a tensor, since a vocabulary can outgrow the header's size limit
 
@@ -65,16 +68,17 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else list(value)
 
 
-def is_model_file(path: PathLike) -> bool:
-    """A model starts with the size of its header, in 8 bytes, and then with that header."""
-    with open_bytes(Path(path)) as file:
-        return file.read(10)[4:] == b'\0\0\0\0{"'
-
-
-def read_model(path: PathLike) -> SavedModel:
-    path = check_input(path)
+def read_model(given: PathLike | InputFile) -> SavedModel:
+    """A model of an earlier format comes back in today's."""
+    path = InputFile.at(given)
+    if not is_model(head := path.head()):
+        try:
+            refuse_known_kinds(path, head)
+        except WrongKindError as error:
+            cure = "It is not a facetsense model. Give a file made by `fit -o` or by `save`."
+            raise WrongKindError(error.name, error.kind, cure) from None
     try:
-        with safe_open(path, framework="numpy") as file:
+        with safe_open(path.path, framework="numpy") as file:
             header = json.loads((file.metadata() or {})[_HEADER_KEY])
             if header["version"] > FORMAT_VERSION:
                 raise InputError(f"{path} is from a newer facetsense. Upgrade to open it.")
@@ -89,7 +93,8 @@ def read_model(path: PathLike) -> SavedModel:
             f"{path} is not a facetsense model, or is cut short or unreadable. "
             "Give a file made by `fit -o` or by `save`."
         ) from error
-    return SavedModel(document["kind"], document["params"], document["state"] | arrays)
+    kind, params, state = document["kind"], document["params"], document["state"] | arrays
+    return SavedModel(kind, *migrated(header["version"], kind, params, state))
 
 
 def _checksum(arrays: dict[str, NDArray[Any]]) -> int:

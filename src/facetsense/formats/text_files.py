@@ -1,57 +1,166 @@
-"""Text files in any encoding, as chunks of text whose lines end in a line feed."""
+"""Text files in any encoding, as chunks of text. UTF-8 is tried first; chardet names the rest."""
 
 import codecs
 import io
-from collections.abc import Iterator
-from pathlib import Path
+import logging
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
 
-from facetsense.errors import InputError
-from facetsense.formats.files import check_encoding, open_bytes
+from facetsense.errors import InputError, warn
+from facetsense.formats.file_kinds import WrongKindError, kind_of, refuse_known_kinds
+from facetsense.formats.input_files import InputFile
 
-CHUNK_BYTES = 1 << 21
+logger = logging.getLogger(__name__)
+
+CHUNK_BYTES = 1 << 20
+_SAMPLE_BYTES = 1 << 17
+# What to do about a wrong encoding, where it can be named and where it cannot.
+NAME_IT = "name its encoding (--encoding, or encoding= in Python)"
+SAVE_AS_UTF8 = "save the file as UTF-8"
+_BYTE_ORDER_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+}
+# Damage: up to so many invalid bytes, and one more for each hundred valid letters beyond ASCII.
+_STRAY_BYTES = 10
+# Other encodings form valid UTF-8 by chance, but seldom for a whole line.
+_CHANCE_SHARE = 0.05
 
 
-def read_chunks(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """Yield the file's text. A chunk may end anywhere, also inside a word."""
-    with open_bytes(path) as file:
-        data = file.read(CHUNK_BYTES)
-        encoding = encoding or _detect(data, path)
-        check_encoding(encoding)
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
-        line, at_start = 1, True
+def check_encoding(encoding: str) -> None:
+    try:
+        codecs.getincrementaldecoder(encoding)
+        "".encode(encoding)
+    except (LookupError, TypeError):
+        raise InputError(f"Unknown encoding {encoding!r}. Try utf-8 or cp1252.") from None
+
+
+def read_chunks(
+    file: InputFile,
+    encoding: str | None = None,
+    *,
+    keep_line_ends: bool = False,
+    cure: str = NAME_IT,
+) -> Iterator[str]:
+    """Yield the file's text, with line feeds for line ends. A chunk may end inside a word."""
+    chunks = _decoded(file, encoding, cure)
+    # Also when the line ends are kept, this holds a CR back until its LF has come.
+    newlines = io.IncrementalNewlineDecoder(None, translate=not keep_line_ends)
+    yield newlines.decode(next(chunks).removeprefix("\ufeff"))
+    yield from map(newlines.decode, chunks)
+    yield newlines.decode("", final=True)
+
+
+def read_text(file: InputFile) -> str:
+    return "".join(read_chunks(file, cure=SAVE_AS_UTF8))
+
+
+def lines_of(chunks: Iterable[str]) -> Iterator[str]:
+    """The lines of chunks from `read_chunks`, each with its line end."""
+    held: list[str] = []
+    for chunk in chunks:
+        if cut := max(chunk.rfind("\n"), chunk.rfind("\r")) + 1:
+            yield from io.StringIO("".join([*held, chunk[:cut]]), newline="")
+            held.clear()
+        held.append(chunk[cut:])
+    if last := "".join(held):
+        yield last
+
+
+def _decoded(file: InputFile, encoding: str | None, cure: str) -> Iterator[str]:
+    with file.open() as stream:
+        data = stream.read(CHUNK_BYTES)
+        refuse_known_kinds(file, data)
+        if encoding is not None:
+            check_encoding(encoding)
+        encoding = encoding or _wide_encoding(file, data, cure)
+        decoder, done = codecs.getincrementaldecoder(encoding or "utf-8")(), 0
         while True:
+            pending = decoder.getstate()[0]
             try:
                 text = decoder.decode(data, final=not data)
-            except UnicodeDecodeError as error:
-                line += error.object[: error.start].decode(encoding, "replace").count("\n")
-                raise InputError(
-                    f"{path}, line {line:,}: these bytes are not {encoding} text. "
-                    "Name the file's encoding (--encoding, or encoding= in Python)."
-                ) from None
-            yield text.removeprefix("\ufeff") if at_start else text
+            except UnicodeError as error:
+                bad_byte = done - len(pending) + getattr(error, "start", 0)
+                line = _line_at(file, bad_byte, encoding or "utf-8")
+                if encoding is not None:
+                    raise InputError(
+                        f"{file}, line {line:,}: these bytes are not {encoding} text. "
+                        f"Mend the line, or {cure}."
+                    ) from None
+                encoding, errors = _instead_of_utf8(file, line, cure)
+                decoder = codecs.getincrementaldecoder(encoding)(errors)
+                data, done = pending + data, done - len(pending)
+                continue
+            yield text
             if not data:
                 return
-            line, at_start = line + text.count("\n"), False
-            data = file.read(CHUNK_BYTES)
+            data, done = stream.read(CHUNK_BYTES), done + len(data)
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    return "".join(read_chunks(path, encoding))
-
-
-def _detect(sample: bytes, path: Path) -> str:
+def _detect(sample: bytes) -> Any:
     import chardet
 
-    # A start in plain ASCII says nothing about the rest, which is most often UTF-8.
-    found = chardet.detect(
-        sample,
-        max_bytes=CHUNK_BYTES,
-        prefer_superset=True,
-        exclude_encodings=["ascii", "utf-7", "hz"],
-    )["encoding"]
-    if found is None:
+    return chardet.detect(sample, max_bytes=len(sample), prefer_superset=True)
+
+
+def _wide_encoding(file: InputFile, head: bytes, cure: str) -> str | None:
+    """UTF-16 or UTF-32, whose zero bytes would pass as UTF-8."""
+    for encoding, marks in _BYTE_ORDER_MARKS.items():
+        if head.startswith(marks):
+            logger.info("%s is read as %s.", file, encoding)
+            return encoding
+    if b"\0" not in (sample := head[:_SAMPLE_BYTES]):
+        return None
+    found = _detect(sample)
+    if found["encoding"] is None:
+        raise WrongKindError(file.name, kind_of(found["mime_type"]))
+    if not found["encoding"].lower().startswith(tuple(_BYTE_ORDER_MARKS)):
+        return None
+    warn(f"{file} is read as {found['encoding']}. If that is wrong, {cure}.")
+    return str(found["encoding"])
+
+
+def _line_at(file: InputFile, offset: int, encoding: str) -> int:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), True)
+    line = 1
+    with file.open() as stream:
+        for left in range(offset, 0, -CHUNK_BYTES):
+            line += decoder.decode(stream.read(min(left, CHUNK_BYTES))).count("\n")
+    return line + decoder.decode(b"", final=True).count("\n")
+
+
+def _instead_of_utf8(file: InputFile, line: int, cure: str) -> tuple[str, str]:
+    """The encoding and error handler for a file that stops being UTF-8 on this line.
+
+    The whole file has a say, since a sample may hold nothing but the one damaged byte.
+    """
+    valid = invalid = in_valid_lines = 0
+    sample = bytearray()
+    with file.open() as stream:
+        for data in iter(partial(stream.readline, CHUNK_BYTES), b""):
+            if sample and data.isascii():
+                continue
+            text = data.decode(errors="ignore")
+            letters = len(text) - len(text.encode("ascii", "ignore"))
+            lost = len(data) - len(text.encode())
+            valid, invalid = valid + letters, invalid + lost
+            in_valid_lines += 0 if lost else letters
+            sample += data if len(sample) < _SAMPLE_BYTES else b""
+    if valid >= invalid and invalid <= _STRAY_BYTES + valid // 100:
+        more = f", the first of {invalid:,}," if invalid > 1 else ""
+        warn(f"{file}, line {line:,}: a stray byte{more} is left out. The rest is UTF-8.")
+        return "utf-8", "replace"
+    found = _detect(bytes(sample))
+    if found["encoding"] is None:
+        raise WrongKindError(file.name, kind_of(found["mime_type"]))
+    if valid >= invalid or in_valid_lines > _CHANCE_SHARE * invalid:
         raise InputError(
-            f"{path} is not a text file. If it is, name its encoding "
-            "(--encoding, or encoding= in Python)."
+            f"{file} mixes UTF-8 with another encoding, first on line {line:,}. "
+            "Save all of it as UTF-8."
         )
-    return found
+    warn(
+        f"{file}, line {line:,}: not UTF-8, so the file is read as {found['encoding']}. "
+        f"If that is wrong, {cure}."
+    )
+    return str(found["encoding"]), "strict"

@@ -4,20 +4,23 @@ import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facetsense.errors import InputError, check_choice, check_whole, warn
-from facetsense.formats.files import PathLike, check_input, format_suffix, open_bytes, write_bytes
-from facetsense.formats.text_files import read_chunks
+from facetsense.forks import with_polars
+from facetsense.formats.file_kinds import MODEL, WrongKindError
+from facetsense.formats.files import PathLike, format_suffix, write_bytes
+from facetsense.formats.input_files import InputFile
+from facetsense.formats.text_files import SAVE_AS_UTF8, read_chunks
 
 Matrix = NDArray[np.float32]
 Block = tuple[list[str], Matrix]
 
 FORMATS = ("text", "binary", "glove")
 MAX_DIMENSIONS = 65_536
+_GIVE = "Give a word2vec, GloVe or .vec file."
 _MAX_WORD_BYTES = 1 << 16
 _BLOCK_BYTES = 1 << 22
 _HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,18})\s*", re.ASCII)
@@ -25,11 +28,21 @@ _NOT_IN_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _UNWRITABLE = re.compile(r"[\x00-\x20\ud800-\udfff]")
 
 
-def read_vectors(path: PathLike, limit: int | None = None) -> Block:
+def read_vectors(file: InputFile, limit: int | None = None) -> Block:
     """Tell the format from the content, and return the words and their matrix."""
-    path = check_input(path)
     if limit is not None:
         check_whole("limit", limit, 1)
+    if len(names := [member.name for member in file.unpacked()]) != 1:
+        raise InputError(f"{file} is an archive of {len(names):,} files. Unpack it, and give one.")
+    try:
+        (block,) = (_read(member, limit) for member in file.unpacked())
+    except WrongKindError as error:
+        cure = "Open it with load." if error.kind == MODEL else error.cure or _GIVE
+        raise WrongKindError(error.name, error.kind, cure) from None
+    return _without_odd_words(*block, file)
+
+
+def _read(path: InputFile, limit: int | None) -> Block:
     words: list[str] = []
     blocks = []
     for block_words, block in _binary_blocks(path) if _is_binary(path) else _text_blocks(path):
@@ -37,20 +50,27 @@ def read_vectors(path: PathLike, limit: int | None = None) -> Block:
         blocks.append(block)
         if limit is not None and len(words) >= limit:
             break
-    if not words:
-        raise InputError(f"{path} holds no word vectors. Give a word2vec, GloVe or .vec file.")
-    words, matrix = words[:limit], np.concatenate(blocks)[:limit]
-    if len(set(words)) == len(words):
+    if not any(words):
+        raise InputError(f"{path} holds no word vectors. {_GIVE}")
+    return words[:limit], np.concatenate(blocks)[:limit]
+
+
+def _without_odd_words(words: list[str], matrix: Matrix, path: InputFile) -> Block:
+    distinct = set(words)
+    if len(distinct) == len(words) and "" not in distinct:
         return words, matrix
     first_rows: dict[str, int] = {}
     for row, word in enumerate(words):
         first_rows.setdefault(word, row)
-    repeats = len(words) - len(first_rows)
-    warn(f"{path} repeats {repeats:,} words. The first vector of each is kept.")
+    if blanks := words.count(""):
+        row = first_rows.pop("") + 1
+        warn(f"{path}: {blanks:,} blank words are left out, the first being word {row:,}.")
+    if repeats := len(words) - blanks - len(first_rows):
+        warn(f"{path} repeats {repeats:,} words. The first vector of each is kept.")
     return list(first_rows), matrix[list(first_rows.values())]
 
 
-def _header(line: str, path: Path) -> tuple[int, int] | None:
+def _header(line: str, path: InputFile) -> tuple[int, int] | None:
     if not (match := _HEADER.fullmatch(line)):
         return None
     count, size = map(int, match.groups())
@@ -59,8 +79,8 @@ def _header(line: str, path: Path) -> tuple[int, int] | None:
     return count, size
 
 
-def _is_binary(path: Path) -> bool:
-    with open_bytes(path) as file:
+def _is_binary(path: InputFile) -> bool:
+    with path.open() as file:
         first_line, _, rest = file.read(1 << 20).partition(b"\n")
     if not (header := _header(first_line.decode("latin-1"), path)):
         return False
@@ -77,10 +97,10 @@ def _is_binary(path: Path) -> bool:
     return bool(_NOT_IN_TEXT.search(rest))
 
 
-def _binary_blocks(path: Path) -> Iterator[Block]:
-    with open_bytes(path) as file:
+def _binary_blocks(path: InputFile) -> Iterator[Block]:
+    with path.open() as file:
         count, size = map(int, file.readline().split())
-        data, done = b"", 0
+        data, done, cut_words = b"", 0, 0
         while done < count and (more := file.read(_BLOCK_BYTES)):
             data += more
             words, rows, start, view = [], [], 0, memoryview(data)
@@ -88,8 +108,14 @@ def _binary_blocks(path: Path) -> Iterator[Block]:
                 space = data.find(b" ", start)
                 if space < 0 or space + 4 * size >= len(data):
                     break
-                # word2vec.c cuts long words at a byte limit, even inside a character.
-                words.append(data[start:space].lstrip(b"\n").decode(errors="replace"))
+                spelling = data[start:space].lstrip(b"\n")
+                try:
+                    words.append(spelling.decode())
+                except UnicodeDecodeError:  # word2vec.c cuts long words, even inside a character
+                    words.append(spelling.decode(errors="replace"))
+                    cut_words += 1
+                if not spelling and _is_space_word(data, space, size):
+                    space += 1
                 start = space + 1 + 4 * size
                 rows.append(view[space + 1 : start])
                 done += 1
@@ -100,9 +126,17 @@ def _binary_blocks(path: Path) -> Iterator[Block]:
         if done == count and (data + file.read(16)).strip():
             raise InputError(f"{path} goes on after the {count:,} words that its header promises.")
     _check_count(path, count, done)
+    if cut_words:
+        warn(f"{path}: {cut_words:,} words are cut short or not UTF-8, and are kept with a \ufffd.")
 
 
-def _check_count(path: Path, promised: int, found: int) -> None:
+def _is_space_word(data: bytes, space: int, size: int) -> bool:
+    """Whether the word is itself a space, which the line feed after its vector gives away."""
+    after = data[space + 1 + 4 * size : space + 3 + 4 * size]
+    return data[space + 1] == ord(" ") and after[:1] != b"\n" and after[1:] == b"\n"
+
+
+def _check_count(path: InputFile, promised: int, found: int) -> None:
     if promised != found:
         raise InputError(
             f"{path} promises {promised:,} words but holds {found:,}. "
@@ -110,10 +144,10 @@ def _check_count(path: Path, promised: int, found: int) -> None:
         )
 
 
-def _line_blocks(path: Path) -> Iterator[list[tuple[int, str]]]:
+def _line_blocks(path: InputFile) -> Iterator[list[tuple[int, str]]]:
     """The lines that are not blank, with their numbers."""
     rest, number = "", 1
-    for chunk in read_chunks(path):
+    for chunk in read_chunks(path, cure=SAVE_AS_UTF8):
         *lines, rest = (rest + chunk).split("\n")
         yield [(n, line) for n, line in enumerate(lines, number) if line and not line.isspace()]
         number += len(lines)
@@ -123,12 +157,13 @@ def _line_blocks(path: Path) -> Iterator[list[tuple[int, str]]]:
         yield [(number, rest)]
 
 
-def _text_blocks(path: Path) -> Iterator[Block]:
+def _text_blocks(path: InputFile) -> Iterator[Block]:
     header, size, done = None, None, 0
     for lines in _line_blocks(path):
         if lines and size is None:
             header = _header(lines[0][1], path)
-            size = header[1] if header else len(lines[0][1].split()) - 1
+            whole = next((line for _, line in lines if line[0] not in " \t"), lines[0][1])
+            size = header[1] if header else len(_fields(whole)) - 1
             lines = lines[1:] if header else lines
         if lines and size is not None:
             done += len(lines)
@@ -137,34 +172,38 @@ def _text_blocks(path: Path) -> Iterator[Block]:
         _check_count(path, header[0], done)
 
 
-def _parse_lines(lines: list[tuple[int, str]], size: int, path: Path) -> Block:
-    import polars as pl
-
+def _parse_lines(lines: list[tuple[int, str]], size: int, path: InputFile) -> Block:
     rows = [line.replace("\t", " ").strip(" ").partition(" ") for _, line in lines]
-    words = [row[0] for row in rows]
-    try:
-        matrix = pl.read_csv(
-            "\n".join(row[2] for row in rows).encode(),
-            has_header=False,
-            separator=" ",
-            quote_char=None,
-            schema=dict.fromkeys(map(str, range(size)), pl.Float32),
-        ).to_numpy(order="c")
-        if size and matrix.shape == (len(rows), size) and np.isfinite(matrix).all():
-            return words, matrix
-    except pl.exceptions.PolarsError:
-        pass
+    matrix = with_polars(_parse_numbers, "\n".join(row[2] for row in rows).encode(), size)
+    if matrix is not None and len(matrix) == len(rows) and np.isfinite(matrix).all():
+        return [row[0] for row in rows], matrix
     # Some line is unusual or wrong: go through them one by one.
     parsed = [_parse_line(line, size, f"{path}, line {number:,}") for number, line in lines]
     return [word for word, _ in parsed], np.stack([vector for _, vector in parsed])
 
 
+def _parse_numbers(text: bytes, size: int) -> Matrix | None:
+    import polars as pl
+
+    schema = dict.fromkeys(map(str, range(size)), pl.Float32)
+    try:
+        table = pl.read_csv(text, has_header=False, separator=" ", quote_char=None, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    return table.to_numpy(order="c") if size else None
+
+
+def _fields(line: str) -> list[str]:
+    return re.split(r"[ \t]+", line.strip(" \t"))
+
+
 def _parse_line(line: str, size: int, place: str) -> tuple[str, Matrix]:
-    fields = re.split(r"[ \t]+", line.strip(" \t"))
+    fields = _fields(line)
     word, numbers = fields[:-size], fields[-size:]  # GloVe has a few words with spaces
+    has_word = not (word[1:] and _is_number(word[-1])) if word else line[0] in " \t"
     try:
         vector = np.array(numbers, np.float32)
-        if word and np.isfinite(vector).all() and not (word[1:] and _is_number(word[-1])):
+        if has_word and len(vector) == size and np.isfinite(vector).all():
             return " ".join(word), vector
     except ValueError:
         pass
@@ -192,17 +231,17 @@ def write_vectors(path: PathLike, words: list[str], matrix: Matrix, format: str 
             file.write(f"{len(words)} {matrix.shape[1]}\n".encode())
         step = _BLOCK_BYTES // matrix.shape[1]
         for start in range(0, len(words), step):
-            write = _write_binary if format == "binary" else _write_text
-            write(file, words[start : start + step], matrix[start : start + step])
+            block = words[start : start + step], matrix[start : start + step]
+            file.write(_as_binary(*block) if format == "binary" else with_polars(_as_text, *block))
 
 
-def _write_binary(file: IO[bytes], words: list[str], matrix: Matrix) -> None:
+def _as_binary(words: list[str], matrix: Matrix) -> bytes:
     rows = zip(words, matrix.astype("<f4"), strict=True)
-    file.write(b"".join(b"%b %b\n" % (word.encode(), row.tobytes()) for word, row in rows))
+    return b"".join(b"%b %b\n" % (word.encode(), row.tobytes()) for word, row in rows)
 
 
-def _write_text(file: IO[bytes], words: list[str], matrix: Matrix) -> None:
+def _as_text(words: list[str], matrix: Matrix) -> bytes:
     import polars as pl
 
     table = pl.DataFrame(matrix, orient="row").insert_column(0, pl.Series("word", words))
-    file.write(table.write_csv(include_header=False, separator=" ", quote_style="never").encode())
+    return table.write_csv(include_header=False, separator=" ", quote_style="never").encode()

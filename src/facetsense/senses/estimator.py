@@ -1,37 +1,37 @@
 """The `SenseEmbeddings` estimator."""
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, Any, Self
 
 import numpy as np
 
+from facetsense.documents.batches import Batch, read_batches
+from facetsense.documents.reader import Corpus, Documents, InMemory, Input, Reader, inputs_of
+from facetsense.documents.source import Source
+from facetsense.documents.values import document_of
 from facetsense.errors import InputError, check_choice, check_whole
 from facetsense.estimator import Estimator
-from facetsense.formats.files import PathLike, format_suffix, write_bytes
+from facetsense.formats.files import (
+    PathLike,
+    check_not_input,
+    check_output,
+    format_suffix,
+    write_bytes,
+)
 from facetsense.formats.model_file import State, nested, part
 from facetsense.results import Results
-from facetsense.senses.annotator import UNKNOWN, Annotation, Annotator
+from facetsense.senses.annotator import Annotation, Annotator
+from facetsense.senses.examples import Examples
 from facetsense.senses.inventory import Ambiguity, Inventory, Sense
-from facetsense.senses.reading import ConcordanceLine, SenseCount, Tagger, blocks_of
+from facetsense.senses.reading import ConcordanceLine, SenseCount, TaggedWord, Tagger
 from facetsense.senses.similarity import Reading, similarity
-from facetsense.text.corpus import Corpus, Ids
-from facetsense.text.tokens import look_up
+from facetsense.text.corpus import Ids
 from facetsense.vectors import WordVectors, unit_rows
 from facetsense.word2vec.estimator import Word2Vec
-
-
-class TaggedWord(NamedTuple):
-    token: str
-    label: str | None  # None for a word that the model does not know
-    start: int
-    end: int
-    confidence: float
-    fallback: bool
 
 
 class SenseEmbeddings(Estimator):
@@ -46,7 +46,8 @@ class SenseEmbeddings(Estimator):
     iterations : how often the paper's method tags the text and trains the senses.
     vote_window : neighbours on either side that vote on a token's concept, in that method.
     from_scratch : train the senses from random vectors, not from their words' vectors.
-    n_examples : passages of the corpus that the model keeps for each sense.
+    n_examples : passages of the corpus that show each sense.
+    keep_texts : save those passages in the model's file. Otherwise they are read from the corpus.
 
     The other parameters are `Word2Vec`'s, and hold for both phases.
 
@@ -59,7 +60,7 @@ class SenseEmbeddings(Estimator):
     kind = "senses"
     _inputs = ("word_model", "client")
 
-    word_vectors_: WordVectors
+    inventory_: Inventory
 
     def __init__(
         self,
@@ -72,6 +73,7 @@ class SenseEmbeddings(Estimator):
         vote_window: int = 5,
         from_scratch: bool = False,
         n_examples: int = 3,
+        keep_texts: bool = False,
         vector_size: int = 100,
         window: int = 5,
         min_count: int = 5,
@@ -93,6 +95,7 @@ class SenseEmbeddings(Estimator):
         self.vote_window = vote_window
         self.from_scratch = from_scratch
         self.n_examples = n_examples
+        self.keep_texts = keep_texts
         self.vector_size = vector_size
         self.window = window
         self.min_count = min_count
@@ -111,19 +114,21 @@ class SenseEmbeddings(Estimator):
         corpus: Corpus,
         y: object = None,
         *,
+        text: str | Sequence[str] | None = None,
         checkpoint: PathLike | None = None,
         resume: bool = False,
     ) -> Self:
         """Train on a corpus, with a checkpoint if wanted, both as in `Word2Vec.fit`."""
         from facetsense.senses.fitting import fit_senses
 
-        inventory, annotator = fit_senses(self, corpus, checkpoint, resume)
+        documents = Documents.of(corpus, text=text)
+        inventory, annotator = fit_senses(self, documents, checkpoint, resume)
         self._adopt(inventory, annotator.state())
+        self._remember(inventory.examples.source)
         return self
 
     def _adopt(self, inventory: Inventory, annotator: State) -> None:
         vars(self).pop("_annotator", None)
-        self.word_vectors_ = inventory.words
         self.inventory_, self._annotator_state = inventory, annotator
 
     @cached_property
@@ -136,7 +141,15 @@ class SenseEmbeddings(Estimator):
 
     @property
     def vectors_(self) -> WordVectors:
-        return self.inventory_.vectors
+        return self.inventory_.vectors._guarding(self._files_read)
+
+    @property
+    def word_vectors_(self) -> WordVectors:
+        return self.inventory_.words._guarding(self._files_read)
+
+    @property
+    def _tagger(self) -> Tagger:
+        return Tagger(self.inventory_, self._annotator, self.pretokenized)
 
     def senses(self, word: str) -> Results[Sense]:
         """The senses of a word, commonest first."""
@@ -163,20 +176,17 @@ class SenseEmbeddings(Estimator):
         check_whole("position", position, -len(tokens), len(tokens) - 1)
         self.word_vectors_.row(tokens[position])
         position %= len(tokens)
-        # Marks that training never saw must not push the words further apart.
-        kept = [
-            i
-            for i, token in enumerate(tokens)
-            if self.pretokenized or token in self.word_vectors_ or any(map(str.isalnum, token))
-        ]
-        return self.ids_of(tokens[i] for i in kept), kept.index(position)
+        ids = list(map(self._tagger.token_id, tokens))
+        kept = [i for i, number in enumerate(ids) if number is not None]
+        return np.array([ids[i] for i in kept], np.int32), kept.index(position)
 
     def disambiguate(self, tokens: Sequence[str], position: int) -> Sense:
         """The sense of `tokens[position]` among those tokens."""
         ids, place = self._line(tokens, position)
         senses, confidence = self.annotate(ids)
         sense, sure = self.inventory_.describe([int(senses[place])])[0], float(confidence[place])
-        return replace(sense, confidence=sure, fallback=not sure)
+        fields: dict[str, Any] = {"confidence": sure, "fallback": not sure}
+        return Sense(**vars(sense) | fields)  # unlike `replace`, this leaves the examples unread
 
     def reading(self, tokens: Sequence[str], position: int) -> Reading:
         """The vectors of `tokens[position]` in its context."""
@@ -197,72 +207,100 @@ class SenseEmbeddings(Estimator):
         a, b = self.reading(tokens, position), self.reading(other_tokens, other_position)
         return similarity(a.expected, b.expected, (a.context, b.context))
 
-    def tag(self, text: str) -> Results[TaggedWord]:
-        """Every word of the text, with its sense's label and its character offsets."""
-        if not isinstance(text, str):
+    def tag(self, text: str | Sequence[str]) -> Results[TaggedWord]:
+        """Every word of a text or a token list, with its sense's label and its offsets."""
+        if not isinstance(text, str | list | tuple):
             raise InputError("tag takes a string. For files or many texts, use tag_corpus.")
-        tags, label = Tagger(self).tag(text.replace("\n", " ")), self.inventory_.label
-        columns = (c.tolist() for c in (tags.senses, tags.starts, tags.ends, tags.confidence))
-        return Results(
-            TaggedWord(token, None, start, end, 0.0, False)
-            if sense == UNKNOWN
-            else TaggedWord(token, label(sense), start, end, sure, not sure)
-            for token, sense, start, end, sure in zip(tags.tokens, *columns, strict=True)
-        )
+        return Results(self._tagger.tag(document_of(text, 1, self.pretokenized)))
 
     def tag_corpus(
         self,
-        corpus: Corpus,
+        corpus: Corpus | None,
         output: PathLike | IO[bytes],
         format: str | None = None,
         encoding: str | None = None,
     ) -> None:
         """Stream a corpus to `output`, as "text" or "jsonl". By default the suffix decides."""
-        if isinstance(output, str | os.PathLike):
-            format = format or ("jsonl" if format_suffix(Path(output)) == ".jsonl" else None)
-            with write_bytes(output) as file:
-                return self.tag_corpus(corpus, file, format, encoding)
         check_choice("format", format, ("text", "jsonl", None))
+        if not isinstance(output, str | os.PathLike):
+            written = None
+            with suppress(OSError, AttributeError):  # it need not be a file
+                written = os.fstat(output.fileno())
+            self._write_tags(self._batches(corpus, encoding, written), output, format)
+            return
+        path = check_output(output, self._files_read)
+        format = format or ("jsonl" if format_suffix(path) == ".jsonl" else None)
+        batches = self._batches(corpus, encoding, path.stat() if path.exists() else None)
+        with write_bytes(path) as file:
+            self._write_tags(batches, file, format)
+
+    def _write_tags(self, batches: Iterable[Batch], file: IO[bytes], format: str | None) -> None:
         write = Tagger.write_json_lines if format == "jsonl" else Tagger.write_text
-        return write(Tagger(self), blocks_of(corpus, encoding), output)
+        write(self._tagger, batches, file)
+
+    def _batches(
+        self, corpus: Corpus | None, encoding: str | None, output: os.stat_result | None = None
+    ) -> Iterator[Batch]:
+        """Without a corpus, the model's own. No input may be the file `output`."""
+        source = self._source
+        inputs: Iterable[Input]
+        if corpus is None:
+            choices, inputs = source.given, source.verified_inputs()
+        else:
+            documents = Documents.of(corpus, encoding=encoding)
+            choices, inputs = documents.choices, inputs_of(documents.source)
+        reader = Reader(choices, source.chosen, is_verbatim=self.pretokenized)
+        for one in inputs:
+            path = one.open_file if isinstance(one, InMemory) else one.path
+            if output is not None and path is not None:
+                check_not_input(str(path), output, [path])
+            yield from read_batches(one, reader)
 
     def concordance(
-        self, sense: str | Sense, corpus: Corpus, n: int | None = None, encoding: str | None = None
+        self,
+        sense: str | Sense,
+        corpus: Corpus | None = None,
+        n: int | None = None,
+        encoding: str | None = None,
     ) -> Results[ConcordanceLine]:
         """The first `n` lines, or all, that use a sense (`bank#2`) or any sense of a word."""
         check_whole("n", n or 0, 0)
         senses = self.inventory_.find(sense.label if isinstance(sense, Sense) else sense)
-        word = self.word_vectors_.words[self.inventory_.word_of[senses.start]]
-        return Results(
-            islice(Tagger(self).concordance(blocks_of(corpus, encoding), word, senses), n)
-        )
+        return Results(islice(self._tagger.concordance(self._batches(corpus, encoding), senses), n))
 
     def count_senses(
-        self, corpus: Corpus, words: str | Iterable[str] = (), encoding: str | None = None
+        self,
+        corpus: Corpus | None = None,
+        words: str | Iterable[str] = (),
+        encoding: str | None = None,
     ) -> Results[SenseCount]:
         """How often each file uses each sense of some words, or of every ambiguous word."""
         wanted = list(map(self.inventory_.of_word, [words] if isinstance(words, str) else words))
-        return Results(Tagger(self).count(blocks_of(corpus, encoding), wanted))
-
-    def id_of(self, token: str) -> int:
-        row = look_up(self.word_vectors_.index, token)
-        return UNKNOWN if row is None else row
+        return Results(self._tagger.count(self._batches(corpus, encoding), wanted))
 
     def ids_of(self, tokens: Iterable[str]) -> Ids:
-        return np.fromiter(map(self.id_of, tokens), np.int32)
+        return np.fromiter(map(self._tagger.id_of, tokens), np.int32)
 
     def annotate(self, ids: Ids) -> Annotation:
         """The sense of each id from `ids_of`. LINE_END parts the lines."""
         return self._annotator.annotate(np.ascontiguousarray(ids, np.int32))
 
     def _state(self) -> State:
+        examples = self.inventory_.examples.state(self.inventory_.word if self.keep_texts else None)
+        return self._state_without_examples() | nested("examples", examples)
+
+    def _state_without_examples(self) -> State:
         return {
-            "words": self.word_vectors_.words,
-            "vectors": self.word_vectors_.matrix,
+            "words": self.inventory_.words.words,
+            "vectors": self.inventory_.words.matrix,
             **nested("senses", self.inventory_.state()),
             **nested("annotator", self._annotator_state),
         }
 
-    def _restore(self, state: State) -> None:
+    def _restore(self, state: State, source: Source) -> None:
         words = WordVectors(state["words"], state["vectors"])
-        self._adopt(Inventory(words, **part("senses", state)), part("annotator", state))
+        examples = Examples.from_state(
+            part("examples", state), source, words.words, len(state["senses.counts"])
+        )
+        inventory = Inventory(words, **part("senses", state), examples=examples)
+        self._adopt(inventory, part("annotator", state))

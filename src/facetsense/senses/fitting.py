@@ -6,16 +6,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from facetsense.documents.reader import Documents
 from facetsense.errors import InputError, check_choice, check_whole
 from facetsense.formats.files import PathLike
+from facetsense.formats.model_file import State
 from facetsense.senses.annotator import DEFAULT_METHOD, METHODS, Annotator
+from facetsense.senses.examples import NOWHERE, Examples, TokenPassages
 from facetsense.senses.induction import induce
 from facetsense.senses.inventory import Inventory
-from facetsense.senses.portraits import portray
+from facetsense.senses.portraits import Portraits, portray
 from facetsense.senses.tagging import TaggedCorpus
+from facetsense.senses.topics import Topics
 from facetsense.senses.training import train_senses
 from facetsense.senses.vote import Vote, find_concepts
-from facetsense.text.corpus import Corpus
+from facetsense.text.corpus import EncodedCorpus
+from facetsense.text.excerpts import places_of
 from facetsense.threads import count_workers
 from facetsense.word2vec.estimator import Word2Vec, keeping
 from facetsense.word2vec.settings import Settings
@@ -25,7 +30,7 @@ if TYPE_CHECKING:
 
 
 def fit_senses(
-    model: "SenseEmbeddings", text: Corpus, checkpoint_path: PathLike | None, resume: bool
+    model: "SenseEmbeddings", text: Documents, checkpoint_path: PathLike | None, resume: bool
 ) -> tuple[Inventory, Annotator]:
     _check_parameters(model)
     shared = inspect.signature(Word2Vec).parameters
@@ -33,9 +38,11 @@ def fit_senses(
     if (given := model.word_model) is not None:
         words.set_params(vector_size=given.vectors_.matrix.shape[1], sg=given.sg)
     settings, workers = Settings.from_params(words.get_params()), count_workers(model.workers)
-    corpus = words.encode(text, checkpoint_path)
+    corpus = words.encode(text, checkpoint_path, also_read=given._files_read if given else ())
+    corpus = replace(corpus, source=corpus.source.with_digests())
     checkpoint = keeping(checkpoint_path, resume, corpus, model, given)
     if given is None:
+        corpus = checkpoint.in_saved_order(corpus) if checkpoint else corpus
         words.fit_encoded(corpus, checkpoint)
     else:
         words, corpus = given, corpus.starting_with(given.vectors_.words)
@@ -47,16 +54,22 @@ def fit_senses(
     most = model.max_senses or METHODS[model.method]
     annotator: Annotator
     vote, contexts = Vote(model.vote_window), words.context_vectors_.matrix
-    for iteration in range(1, model.iterations + 1):
+
+    def find() -> State:
         if is_default:
-            topics = induce(corpus, words, most, model.random_state, workers)
+            return induce(corpus, words, most, model.random_state, workers).state()
+        return {"concepts": find_concepts(contexts, most, model.random_state)}
+
+    for iteration in range(1, model.iterations + 1):
+        found = checkpoint.annotator(find) if checkpoint else find()
+        if is_default:
+            topics = Topics.from_state(found)
             tagged = TaggedCorpus.of(corpus, topics, workers)
             annotator, new_ids = topics.by_count(tagged.counts, model.min_count)
             tagged = tagged.renumbered(new_ids, annotator.starts)
         else:
-            concepts = find_concepts(contexts, most, model.random_state)
             annotator = vote = vote.with_round(
-                concepts, corpus.shards, len(word_counts), model.min_count, workers
+                found["concepts"], corpus.shards, len(word_counts), model.min_count, workers
             )
             tagged = TaggedCorpus.of(corpus, annotator, workers)
         if not tagged.counts.any():
@@ -75,10 +88,18 @@ def fit_senses(
     portraits = portray(tagged, corpus.counts, model.n_examples, workers)
     counts, firsts = tagged.counts.copy(), tagged.starts[:-1]
     counts[firsts] += word_counts - np.add.reduceat(counts, firsts)  # the tokens that fell back
-    inventory = Inventory.build(
-        words.vectors_, tagged.starts, counts, matrix, *portraits, corpus.words
-    )
-    return inventory, annotator
+    examples = _examples(corpus, portraits)
+    return Inventory(
+        words.vectors_, tagged.starts, counts, matrix, portraits.clues, examples
+    ), annotator
+
+
+def _examples(corpus: EncodedCorpus, portraits: Portraits) -> Examples:
+    places = np.full((*portraits.positions.shape, 3), NOWHERE, np.int64)
+    is_found = portraits.positions != NOWHERE
+    places[is_found] = places_of(corpus, portraits.positions[is_found])
+    passages = None if corpus.source.is_whole else TokenPassages(portraits.passages, corpus.words)
+    return Examples(places, corpus.source, passages)
 
 
 def _check_parameters(model: "SenseEmbeddings") -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple, Self
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from facetsense.errors import NotFoundError
 from facetsense.formats.model_file import State
 from facetsense.results import Results
+from facetsense.senses.examples import Examples
 from facetsense.text.corpus import LINE_END, Ids
 from facetsense.vectors import Matrix, WordVectors, best_first, unit_rows
 
@@ -25,6 +26,23 @@ class Ambiguity(NamedTuple):
     senses: tuple[str, ...]  # each by its most telling context words
 
 
+class _ReadOnDemand:
+    """A field that may be given as a function, which is called when the field is first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, instance: object, value: object) -> None:
+        vars(instance)[self._name] = value
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        if instance is None:
+            return ()
+        if callable(value := vars(instance)[self._name]):
+            value = vars(instance)[self._name] = value()
+        return value
+
+
 @dataclass(frozen=True)
 class Sense:
     """One meaning of a word. `bank#1` is the commonest sense of *bank*.
@@ -37,7 +55,7 @@ class Sense:
     share : of the word's tokens.
     neighbours : words that could stand in its place.
     context_words : words that tell this sense, most telling first.
-    examples : passages of the corpus, as tokens.
+    examples : passages of the corpus as it was written, read from there when first asked for.
     """
 
     label: str
@@ -46,9 +64,12 @@ class Sense:
     share: float
     neighbours: tuple[str, ...]
     context_words: tuple[str, ...]
-    examples: tuple[str, ...]
+    examples: tuple[str, ...] = field(default=_ReadOnDemand(), compare=False)  # type: ignore[arg-type]
     confidence: float | None = field(default=None, compare=False)
     fallback: bool = field(default=False, compare=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"examples": self.examples}
 
 
 @dataclass
@@ -60,31 +81,19 @@ class Inventory:
     counts: NDArray[np.int64]
     matrix: Matrix
     clues: Ids
-    passages: Ids
-    rare_words: list[str]  # those that only the passages use, numbered on from `words`
+    examples: Examples
     _described: dict[int, Sense] = field(default_factory=dict)
 
-    @classmethod
-    def build(
-        cls,
-        words: WordVectors,
-        starts: NDArray[np.int64],
-        counts: NDArray[np.int64],
-        matrix: Matrix,
-        clues: Ids,
-        passages: Ids,
-        all_words: list[str],
-    ) -> Self:
-        is_rare = passages >= len(words)
-        rare, numbers = np.unique(passages[is_rare], return_inverse=True)
-        passages[is_rare] = len(words) + numbers
-        return cls(
-            words, starts, counts, matrix, clues, passages, [all_words[i] for i in rare.tolist()]
-        )
-
     def state(self) -> State:
-        names = "starts", "counts", "matrix", "clues", "passages", "rare_words"
-        return {name: getattr(self, name) for name in names}
+        return {
+            "starts": self.starts,
+            "counts": self.counts,
+            "matrix": self.matrix,
+            "clues": self.clues,
+        }
+
+    def word(self, sense: int) -> str:
+        return self.words.words[int(self.word_of[sense])]
 
     @cached_property
     def word_of(self) -> NDArray[np.int64]:
@@ -158,15 +167,14 @@ class Inventory:
             for sense, neighbours in zip(block, self._neighbours(block), strict=True):
                 self._described[sense] = Sense(
                     label=self.label(sense),
-                    word=self.words.words[self.word_of[sense]],
+                    word=self.word(sense),
                     count=int(self.counts[sense]),
                     share=float(self.shares[sense]),
                     neighbours=neighbours,
                     context_words=self._spell(self.clues[sense]),
-                    examples=tuple(
-                        " ".join(e) for e in map(self._spell, self.passages[sense]) if e
-                    ),
+                    examples=partial(self.examples.of, sense, self.word),  # type: ignore[arg-type]
                 )
+                self.examples.expect(sense)
         return [self._described[sense] for sense in senses]
 
     @cached_property
@@ -184,10 +192,5 @@ class Inventory:
             nearest = dict.fromkeys(word_of[best_first(scores, 5 * _NEIGHBOURS)].tolist())
             yield tuple(self.words.words[row] for row in nearest)[:_NEIGHBOURS]
 
-    def _spell(self, passage: Ids) -> tuple[str, ...]:
-        known = self.words.words
-        return tuple(
-            known[i] if i < len(known) else self.rare_words[i - len(known)]
-            for i in passage.tolist()
-            if i != LINE_END
-        )
+    def _spell(self, ids: Ids) -> tuple[str, ...]:
+        return tuple(self.words.words[i] for i in ids.tolist() if i != LINE_END)

@@ -25,6 +25,7 @@ class Passages(NamedTuple):
     first: int
     starts: Counts
     rows: Ids  # LINE_END from where the line ends
+    positions: Counts  # of the middle ids, counted over all the shards
 
 
 class _Places(NamedTuple):
@@ -48,10 +49,11 @@ def map_passages(
     batches = np.cumsum(np.minimum(counts, most) + 1) // _BATCH_PASSAGES
     edges = [0, *(np.flatnonzero(np.diff(batches)) + 1).tolist(), len(counts)]
 
+    offsets = np.cumsum([0, *shards.map(len)])
     with stage(title, len(edges) - 1, "") as advance:
 
         def do_batch(span: tuple[int, int]) -> Result:
-            result = work(_joined(places.map(_passages, *span, reach)))
+            result = work(_joined(places.map(_passages, *span, reach), offsets))
             advance(1)
             return result
 
@@ -97,9 +99,10 @@ def _fill_places(ids: Ids, start: int, cursors: NDArray[np.float64], positions: 
 
 def _passages(places: _Places, first: int, last: int, reach: int) -> Passages:
     starts = places.starts[first : last + 1]
-    rows = places.ids.around(places.positions[starts[0] : starts[-1]], reach)
+    positions = places.positions[starts[0] : starts[-1]]
+    rows = places.ids.around(positions, reach)
     _cut_at_line_ends(rows)
-    return Passages(first, starts - starts[0], rows)
+    return Passages(first, starts - starts[0], rows, positions)
 
 
 @kernel
@@ -114,9 +117,11 @@ def _cut_at_line_ends(rows: Ids) -> None:
                     row[reach + side * distance] = LINE_END
 
 
-def _joined(parts: list[Passages]) -> Passages:
+def _joined(parts: list[Passages], offsets: Counts) -> Passages:
     if len(parts) == 1:
         return parts[0]
     rows = np.concatenate([part.rows for part in parts])
     order = np.argsort(rows[:, rows.shape[1] // 2], kind="stable")
-    return Passages(parts[0].first, np.sum([part.starts for part in parts], axis=0), rows[order])
+    positions = np.concatenate([p.positions + o for p, o in zip(parts, offsets, strict=False)])
+    starts = np.sum([part.starts for part in parts], axis=0)
+    return Passages(parts[0].first, starts, rows[order], positions[order])

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facetsense.jit import kernel
+from facetsense.senses.examples import NOWHERE, REACH
 from facetsense.senses.occurrences import Passages, map_passages
 from facetsense.senses.tagging import TaggedCorpus
 from facetsense.text.corpus import LINE_END, Ids
 
-_REACH, _PASSAGES, _CLUES = 10, 200, 8
+_PASSAGES, _CLUES = 200, 8
 _WEAKEST_CLUE = 5  # log likelihood ratio
 
 
@@ -19,6 +20,7 @@ class Portraits(NamedTuple):
 
     clues: Ids  # by sense
     passages: Ids  # by sense and example
+    positions: NDArray[np.int64]  # of those in the corpus, or NOWHERE
 
 
 def portray(
@@ -27,29 +29,38 @@ def portray(
     word_of = np.append(tagged.word_of, LINE_END).astype(np.int32)
     shares = word_counts[: len(tagged.starts) - 1] / word_counts.sum()
     clues = np.full((len(tagged.counts), _CLUES), LINE_END, np.int32)
-    passages = np.full((len(clues), n_examples, 2 * _REACH + 1), LINE_END, np.int32)
+    passages = np.full((len(clues), n_examples, 2 * REACH + 1), LINE_END, np.int32)
+    positions = np.full(passages.shape[:2], NOWHERE, np.int64)
 
     def portray_batch(batch: Passages) -> None:
-        own = slice(batch.first, None)
-        _portray(word_of.take(batch.rows), batch.starts, shares, clues[own], passages[own])
+        own = slice(batch.first, batch.first + len(batch.starts) - 1)
+        rows, chosen = word_of.take(batch.rows), np.full(positions[own].shape, -1, np.int64)
+        _portray(rows, batch.starts, shares, clues[own], passages[own], chosen)
+        positions[own] = np.append(batch.positions, NOWHERE)[chosen]
 
-    sample = {"most": _PASSAGES, "reach": _REACH, "workers": workers}
+    sample = {"most": _PASSAGES, "reach": REACH, "workers": workers}
     list(map_passages(portray_batch, tagged.shards, tagged.counts, **sample, title="Describing"))
-    return Portraits(clues, passages)
+    return Portraits(clues, passages, positions)
 
 
 @kernel
 def _portray(
-    rows: Ids, starts: NDArray[np.int64], shares: NDArray[np.float64], clues: Ids, passages: Ids
+    rows: Ids,
+    starts: NDArray[np.int64],
+    shares: NDArray[np.float64],
+    clues: Ids,
+    passages: Ids,
+    chosen: NDArray[np.int64],
 ) -> None:
     weights, last_rows = np.zeros(len(shares), np.float32), np.full(len(shares), -1, np.int32)
     met = np.empty(len(shares), np.int32)
     for sense in range(len(starts) - 1):
         n_met = tokens = 0
         for row in range(starts[sense], starts[sense + 1]):
+            own = rows[row, rows.shape[1] // 2]
             for word in rows[row]:
                 tokens += word != LINE_END
-                if 0 <= word < len(shares) and word != rows[row, _REACH] and last_rows[word] != row:
+                if 0 <= word < len(shares) and word != own and last_rows[word] != row:
                     if not weights[word]:
                         met[n_met] = word
                         n_met += 1
@@ -59,7 +70,10 @@ def _portray(
             count, expected = weights[word], tokens * shares[word]
             is_notable = count > max(2 * expected, 1)
             weights[word] = count * np.log(count / expected) - count + expected if is_notable else 0
-        _choose_examples(rows[starts[sense] : starts[sense + 1]], weights, passages[sense])
+        first = starts[sense]
+        _choose_examples(
+            rows[first : starts[sense + 1]], first, weights, passages[sense], chosen[sense]
+        )
         _choose_clues(met[:n_met], weights, clues[sense])
         for word in met[:n_met]:
             weights[word] = 0
@@ -78,7 +92,9 @@ def _choose_clues(words: Ids, weights: NDArray[np.float32], clues: Ids) -> None:
 
 
 @kernel
-def _choose_examples(rows: Ids, weights: NDArray[np.float32], passages: Ids) -> None:
+def _choose_examples(
+    rows: Ids, first: int, weights: NDArray[np.float32], passages: Ids, chosen: NDArray[np.int64]
+) -> None:
     """Long passages with many different clues, and no two from the same boilerplate."""
     scores = np.zeros(len(rows))
     for row in range(len(rows) if len(passages) else 0):
@@ -95,6 +111,7 @@ def _choose_examples(rows: Ids, weights: NDArray[np.float32], passages: Ids) -> 
         if not _repeats(passages[:kept], rows[best]):
             for place, word in enumerate(rows[best]):
                 passages[kept, place] = word
+            chosen[kept] = first + best
             kept += 1
 
 

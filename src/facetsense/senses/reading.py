@@ -2,25 +2,39 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, groupby, pairwise
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facetsense.formats.files import files_in
+from facetsense.documents.batches import Batch
+from facetsense.documents.document import Document
+from facetsense.forks import with_polars
 from facetsense.progress import stage
-from facetsense.senses.annotator import UNKNOWN
-from facetsense.text import sources
-from facetsense.text.corpus import LINE_END, Corpus, Ids
-from facetsense.text.tokens import fold
+from facetsense.senses.annotator import UNKNOWN, Annotator
+from facetsense.senses.inventory import Inventory
+from facetsense.text.corpus import LINE_END, Ids
+from facetsense.text.tokens import fold, is_word, look_up
 from facetsense.threads import count_workers, map_in_order
 
 if TYPE_CHECKING:
-    from facetsense.senses.estimator import SenseEmbeddings
-    from facetsense.text.locating import Located
+    from facetsense.text.locating import Located, Spans
+
+Result = TypeVar("Result")
 
 _LINE_REACH = 2000  # characters on either side of a word, in a line that is longer
+
+
+class TaggedWord(NamedTuple):
+    token: str
+    label: str | None  # None for a word that the model does not know
+    start: int
+    end: int
+    confidence: float
+    fallback: bool
 
 
 class ConcordanceLine(NamedTuple):
@@ -40,140 +54,157 @@ class SenseCount(NamedTuple):
     share: float  # of the word's uses in the file
 
 
-class Block(NamedTuple):
-    file: str | None
-    line: int  # where the text starts
-    column: int
-    text: str
+@dataclass
+class _Tags:
+    """One entry for each word of a batch."""
 
-
-class Tags(NamedTuple):
-    """One entry for each word of a text. Lines count from 0, and offsets within the line."""
-
-    tokens: NDArray[np.object_]
+    located: "Located"
+    is_word: NDArray[np.bool_]  # for each of the located ids
     senses: Ids
     confidence: NDArray[np.float32]
-    lines: NDArray[np.intp]
-    starts: NDArray[np.intp]
-    ends: NDArray[np.intp]
 
+    @property
+    def batch(self) -> Batch:
+        return self.located.batch
 
-def blocks_of(corpus: Corpus, encoding: str | None) -> Iterator[Block]:
-    """Texts that are not files count as the lines of one file without a name."""
-
-    def blocks(file: str | None, batches: Iterable[str]) -> Iterator[Block]:
-        line, column = 1, 0
-        for text in batches:
-            yield Block(file, line, column, text)
-            line += text.count("\n")
-            column = len(text) - text.rfind("\n") - 1 + (0 if "\n" in text else column)
-
-    for kind, items in groupby(sources.items_of(corpus), sources.kind_of):
-        if kind == "file":
-            for file in (file for path in items for file in files_in(path)):
-                yield from blocks(str(file), sources.file_batches([file], encoding))
-        else:
-            texts = (item if kind == "text" else " ".join(item) for item in items)
-            yield from blocks(None, sources.text_batches(texts))
+    @cached_property
+    def spans(self) -> "Spans":
+        return self.located.spans().where(self.is_word)
 
 
 class Tagger:
-    def __init__(self, model: "SenseEmbeddings") -> None:
+    """Tags, concordances and counts all come from `_map`, and so agree."""
+
+    def __init__(self, inventory: Inventory, annotator: Annotator, pretokenized: bool) -> None:
+        self._inventory, self._annotator, self._pretokenized = inventory, annotator, pretokenized
+
+    def id_of(self, token: str) -> int:
+        row = look_up(self._inventory.words.index, token)
+        return UNKNOWN if row is None else row
+
+    def token_id(self, token: str) -> int | None:
+        """`None` for a mark that training never saw, which must not push the words apart."""
+        number = self.id_of(token)
+        return number if number != UNKNOWN or self._pretokenized or is_word(token) else None
+
+    def _map(self, work: Callable[[_Tags], Result], batches: Iterable[Batch]) -> Iterator[Result]:
         from facetsense.text.locating import Locator  # Numba is imported once a text is tagged
 
-        self._model, self._locator = model, Locator(model.pretokenized, model.id_of)
+        locator, margin = (
+            Locator(self._pretokenized, self.id_of, self.token_id),
+            self._annotator.margin,
+        )
+        nothing = np.empty(0, np.int32)
 
-    def tag(self, text: str) -> Tags:
-        return self._annotated(self._locator.locate(text))
+        def jobs() -> Iterator[tuple[Ids, "Located", Ids]]:
+            """A line that was cut keeps its context on both sides of the cut."""
+            before = nothing
+            for located, following in pairwise(chain(map(locator.locate, batches), [None])):
+                assert located is not None
+                is_cut = located.batch.is_cut
+                yield before, located, following.ids[:margin] if following and is_cut else nothing
+                before = located.ids[-margin:] if is_cut else nothing
 
-    def _annotated(self, words: "Located") -> Tags:
-        places = np.arange(len(words.ids)) + words.lines
-        ids = np.full(places.max(initial=0) + 1, LINE_END, np.int32)
-        ids[places] = words.ids
-        senses, confidence = self._model.annotate(ids)
-        return Tags(words.tokens, senses[places], confidence[places], *words[2:])
+        def annotate(job: tuple[Ids, "Located", Ids]) -> Result:
+            before, located, after = job
+            ids = np.concatenate([before, located.ids, after, [LINE_END]], dtype=np.int32)
+            is_word = located.ids != LINE_END
+            own = (
+                column[len(before) :][: len(is_word)] for column in self._annotator.annotate(ids)
+            )
+            advance(len(is_word))
+            return work(_Tags(located, is_word, *(column[is_word] for column in own)))
 
-    def _map(self, work: Callable[[Block, Tags], Any], blocks: Iterable[Block]) -> Iterator[Any]:
         with stage("Tagging", None, "words") as advance:
+            yield from map_in_order(annotate, jobs(), min(count_workers(), 4))
 
-            def finish(job: tuple[Block, "Located"]) -> Any:
-                advance(len(job[1].ids))
-                return work(job[0], self._annotated(job[1]))
+    def tag(self, document: Document) -> Iterator[TaggedWord]:
+        (tags,) = self._map(lambda tags: tags, [Batch([document])])
+        places = tags.batch.places(tags.spans.starts, tags.spans.ends)
+        columns = (c.tolist() for c in (tags.senses, places.starts, places.ends, tags.confidence))
+        for token, sense, start, end, confidence in zip(tags.spans.tokens, *columns, strict=True):
+            if sense == UNKNOWN:
+                yield TaggedWord(token, None, start, end, 0.0, False)
+            else:
+                label = self._inventory.label(sense)
+                yield TaggedWord(token, label, start, end, confidence, not confidence)
 
-            located = ((block, self._locator.locate(block.text)) for block in blocks)
-            yield from map_in_order(finish, located, min(count_workers(), 4))
-
-    def write_text(self, blocks: Iterable[Block], file: IO[bytes]) -> None:
+    def write_text(self, batches: Iterable[Batch], file: IO[bytes]) -> None:
         """Each line as its labels. An unknown word stands as it is, or with #0 if it has a #."""
-        labels = np.array([*self._model.inventory_.labels, "\n"], object)
+        labels = np.array([*self._inventory.labels, ""], object)
 
-        def spell(block: Block, tags: Tags) -> bytes:
-            cells = np.full(len(tags.tokens) + block.text.count("\n"), "\n", object)
-            places = np.arange(len(tags.tokens)) + tags.lines
+        def spell(tags: _Tags) -> bytes:
+            batch, breaks = tags.batch, tags.batch.line_breaks()
+            cells = np.full(len(tags.senses) + len(breaks), "\n", object)
+            places = np.arange(len(tags.senses)) + np.searchsorted(breaks, tags.spans.starts)
             cells[places] = labels.take(tags.senses, mode="clip")
+            keeps_case = self._pretokenized or (batch.has_tokens and not batch.is_annotated)
             for i in np.flatnonzero(tags.senses == UNKNOWN).tolist():
-                word = tags.tokens[i] if self._model.pretokenized else fold(tags.tokens[i])
+                word = tags.spans.tokens[i] if keeps_case else fold(tags.spans.tokens[i])
                 cells[places[i]] = f"{word}#0" if "#" in word else word
             text = " ".join(cells.tolist()).replace(" \n", "\n").replace("\n ", "\n")
             is_cut = len(cells) and cells[-1] != "\n"
             return (f"{text} " if is_cut else text).encode(errors="replace")
 
-        file.writelines(self._map(spell, blocks))
+        file.writelines(self._map(spell, batches))
 
-    def write_json_lines(self, blocks: Iterable[Block], file: IO[bytes]) -> None:
+    def write_json_lines(self, batches: Iterable[Batch], file: IO[bytes]) -> None:
         """One object for each word."""
-        import polars as pl
+        labels = np.array([*self._inventory.labels, None], object)
 
-        labels = pl.Series([*self._model.inventory_.labels, None], dtype=pl.String)
-
-        def spell(block: Block, tags: Tags) -> bytes:
-            shift = block.column * (tags.lines == 0)
+        def spell(tags: _Tags) -> bytes:
+            places = tags.batch.places(tags.spans.starts, tags.spans.ends)
             columns = {
-                "file": pl.repeat(block.file, len(tags.tokens), dtype=pl.String, eager=True),
-                "line": tags.lines + block.line,
-                "token": pl.Series(tags.tokens.tolist(), dtype=pl.String),
-                "label": labels.gather(np.minimum(tags.senses, len(labels) - 1)),
-                "start": tags.starts + shift,
-                "end": tags.ends + shift,
+                "line": places.lines,
+                "token": tags.spans.tokens.tolist(),
+                "label": labels.take(tags.senses, mode="clip").tolist(),
+                "start": places.starts,
+                "end": places.ends,
                 "confidence": tags.confidence.round(3),
                 "fallback": (tags.confidence == 0) & (tags.senses != UNKNOWN),
             }
-            pl.DataFrame(columns).write_ndjson(content := io.BytesIO())
-            return content.getvalue()
+            return with_polars(_json_lines, tags.batch.file, columns)
 
-        file.writelines(self._map(spell, blocks))
+        file.writelines(self._map(spell, batches))
 
-    def concordance(
-        self, blocks: Iterable[Block], word: str, senses: range
-    ) -> Iterator[ConcordanceLine]:
-        label_of, wanted = self._model.inventory_.label, _plain(word)
-        for block in blocks:
-            lines = block.text.split("\n")
-            numbers = [i for i, line in enumerate(lines) if wanted in _plain(line)]
-            tags = self.tag("\n".join(lines[i] for i in numbers))
-            for i in np.flatnonzero((tags.senses >= senses.start) & (tags.senses < senses.stop)):
-                number, start, end = numbers[tags.lines[i]], int(tags.starts[i]), int(tags.ends[i])
-                cut = max(start - _LINE_REACH, 0)
-                text, sure = lines[number][cut : end + _LINE_REACH], float(tags.confidence[i])
-                label, line = label_of(tags.senses[i]), block.line + number
-                yield ConcordanceLine(block.file, line, label, sure, start - cut, end - cut, text)
+    def concordance(self, batches: Iterable[Batch], senses: range) -> Iterator[ConcordanceLine]:
+        def lines(tags: _Tags) -> list[ConcordanceLine]:
+            hits = np.flatnonzero((tags.senses >= senses.start) & (tags.senses < senses.stop))
+            if not len(hits):
+                return []
+            labels = map(self._inventory.label, tags.senses[hits].tolist())
+            shown = tags.batch.lines_around(
+                tags.spans.starts[hits], tags.spans.ends[hits], _LINE_REACH
+            )
+            return [
+                ConcordanceLine(tags.batch.file, line, label, confidence, start, end, text)
+                for label, confidence, (line, start, end, text) in zip(
+                    labels, tags.confidence[hits].tolist(), shown, strict=True
+                )
+            ]
 
-    def count(self, blocks: Iterable[Block], words: list[range] | None) -> Iterator[SenseCount]:
+        return chain.from_iterable(self._map(lines, batches))
+
+    def count(self, batches: Iterable[Batch], words: list[range]) -> Iterator[SenseCount]:
         """The senses of the given words, or of every ambiguous word that a file uses."""
-        inventory = self._model.inventory_
-        tagged = self._map(lambda block, tags: (block.file, tags.senses), blocks)
+        inventory = self._inventory
+        tagged = self._map(lambda tags: (tags.batch.file, tags.senses), batches)
         for file, parts in groupby(tagged, lambda part: part[0]):
             counts = np.zeros(len(inventory.counts), np.int64)
-            for _, senses in parts:
-                np.add.at(counts, senses[senses != UNKNOWN], 1)
+            for _, found in parts:
+                np.add.at(counts, found[found != UNKNOWN], 1)
             totals = np.add.reduceat(counts, inventory.starts[:-1])
             used = np.flatnonzero((totals > 0) & (np.diff(inventory.starts) > 1))
             for senses in words or (range(*inventory.starts[w : w + 2]) for w in used):
                 total = max(int(counts[senses].sum()), 1)
                 for sense in senses:
                     uses = int(counts[sense])
-                    yield SenseCount(file, inventory.labels[sense], uses, uses / total)
+                    yield SenseCount(file, inventory.label(sense), uses, uses / total)
 
 
-def _plain(text: str) -> str:
-    return fold(text).casefold()  # a final sigma folds differently within a line
+def _json_lines(file: str | None, columns: dict[str, Any]) -> bytes:
+    import polars as pl
+
+    table = pl.DataFrame(columns, schema_overrides={"token": pl.String, "label": pl.String})
+    table.select(pl.lit(file, pl.String).alias("file"), pl.all()).write_ndjson(out := io.BytesIO())
+    return out.getvalue() if len(table) else b""

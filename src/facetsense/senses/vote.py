@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from facetsense.forks import is_inherited
 from facetsense.formats.model_file import State, nested, part
 from facetsense.jit import kernel
 from facetsense.progress import stage
@@ -112,7 +113,8 @@ def find_concepts(contexts: Matrix, k: int, random_state: int | None) -> Ids:
     from threadpoolctl import threadpool_limits
 
     clusters = KMeans(min(k, len(contexts)), n_init=1, copy_x=False, random_state=random_state)
-    with threadpool_limits(2, "openmp"):  # sums over more threads come out in varying order
+    # Sums over more than two threads come out in varying order, and OpenMP hangs after a fork.
+    with threadpool_limits(1 if is_inherited("sklearn") else 2, "openmp"):
         return np.asarray(clusters.fit_predict(unit_rows(contexts)), np.int32)
 
 

@@ -2,21 +2,20 @@
 
 import copy
 import mmap
-import os
 import tempfile
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from facetsense.documents.source import Source
 from facetsense.errors import InputError
 from facetsense.shards import Shards
 
-Corpus = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Sequence[str]]
 Ids = NDArray[np.int32]
 
 LINE_END = -1
@@ -92,6 +91,12 @@ def _spilled(held: list[Ids], rest: Iterable[Ids]) -> Ids:
         attempt(file.close)
 
 
+class BatchStart(NamedTuple):
+    position: int  # among the ids of all the shards, one after another
+    input: int
+    passage: int
+
+
 @dataclass(frozen=True)
 class EncodedCorpus:
     """Every word of the text, commonest first, so a `min_count` keeps a prefix of the ids."""
@@ -99,6 +104,8 @@ class EncodedCorpus:
     words: list[str]
     counts: NDArray[np.int64]
     shards: Shards[IdStream]  # each line, the last too, is followed by LINE_END
+    source: Source = field(default_factory=Source)
+    batch_starts: Sequence[BatchStart] = ()
 
     def vocabulary_size(self, min_count: int) -> int:
         return int(np.count_nonzero(self.counts >= min_count))
@@ -109,4 +116,5 @@ class EncodedCorpus:
         new_ids = np.array([index.setdefault(word, len(index)) for word in self.words], np.int32)
         counts = np.zeros(len(index), np.int64)
         counts[new_ids] = self.counts
-        return EncodedCorpus(list(index), counts, self.shards.derive(IdStream.renumbered, new_ids))
+        shards = self.shards.derive(IdStream.renumbered, new_ids)
+        return replace(self, words=list(index), counts=counts, shards=shards)

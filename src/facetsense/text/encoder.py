@@ -1,90 +1,52 @@
-"""Turning files, texts and token lists into an encoded corpus, in one pass."""
+"""Turning documents into an encoded corpus, in one pass."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, count, groupby
-from typing import Any, NamedTuple
+from functools import cache
+from itertools import chain, count
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from facetsense.documents.batches import Batch
 from facetsense.errors import InputError
 from facetsense.progress import stage
-from facetsense.text import sources
-from facetsense.text.corpus import LINE_END, Corpus, Ids, IdStream
-from facetsense.text.pieces import PieceTable, expand, with_room
-from facetsense.text.tokens import tokenize
+from facetsense.text.corpus import LINE_END, BatchStart, Ids, IdStream
+from facetsense.text.pieces import PieceTable, PieceWords, with_room
+from facetsense.text.tokens import annotated_word, split_at_spaces, tokenize
 from facetsense.threads import map_in_order
 
 Splitter = Callable[[str], list[str]]
+
+_END_OF_LIST = object()
 
 
 class Encoded(NamedTuple):
     words: list[str]  # commonest first
     counts: NDArray[np.int64]
     ids: IdStream
+    batch_starts: list[BatchStart]
 
 
-def encode(corpus: Corpus, split: Splitter = tokenize, encoding: str | None = None) -> Encoded:
-    """Read the corpus once. A line of a file, a string and a token list each make one line."""
-    encoder = Encoder(split)
-
-    def encode_kind(kind: str, items: Iterable[Any]) -> Iterator[Ids]:
-        if kind == "tokens":
-            return map(encoder.encode_tokens, sources.token_batches(items))
-        if kind == "file":
-            return encoder.encode_texts(sources.file_batches(items, encoding))
-        return encoder.encode_texts(sources.text_batches(items))
-
-    runs = groupby(sources.items_of(corpus), sources.kind_of)
-    return encoder.collect(chain.from_iterable(encode_kind(*run) for run in runs))
+def encode(batches: Iterable[Batch], split: Splitter = tokenize) -> Encoded:
+    """Each passage makes one line of ids."""
+    return _Encoder(split).encode(batches)
 
 
-class Encoder:
+class _Encoder:
     """Numbers words as they first appear, and by frequency once all are counted."""
 
     def __init__(self, split: Splitter) -> None:
         self._split = split
-        self._index: defaultdict[Any, int] = defaultdict(count().__next__)
-        self._index[sources.END_OF_LIST]  # id 0, until `collect` is done
+        self._index: defaultdict[object, int] = defaultdict(count().__next__)
+        self._index[_END_OF_LIST]  # id 0, until all is read
         self._counts = np.zeros(1, np.int64)
-        self._pieces = PieceTable()
-        # The words of piece n are _piece_words[_piece_starts[n]:_piece_starts[n + 1]].
-        self._n_pieces = 1
-        self._piece_starts = np.array([0, 1], np.int64)
-        self._piece_words = np.zeros(1, np.int32)
+        self._pieces, self._piece_words = PieceTable(), PieceWords()
+        self._spell = cache(lambda token: annotated_word(token, split is split_at_spaces))
+        self._starts: list[BatchStart] = []
 
-    def encode_tokens(self, tokens: list[Any]) -> Ids:
-        try:
-            return np.fromiter(map(self._index.__getitem__, tokens), np.int32, len(tokens))
-        except TypeError:
-            raise InputError("A token list must hold strings, not further lists.") from None
-
-    def encode_texts(self, batches: Iterable[str]) -> Iterator[Ids]:
-        data = (batch.encode(errors="replace") for batch in batches)
-        for numbers, new in map_in_order(self._pieces.number, data, workers=1):
-            self._add_pieces(new)
-            yield expand(numbers, self._piece_starts, self._piece_words)
-
-    def _add_pieces(self, pieces: list[str]) -> None:
-        words = list(map(self._split, pieces))
-        ids = self.encode_tokens(list(chain.from_iterable(words)))
-        first, used = self._n_pieces + 1, self._piece_starts[self._n_pieces]
-        self._piece_starts = with_room(self._piece_starts, first + len(words))
-        self._piece_starts[first : first + len(words)] = used + np.cumsum(list(map(len, words)))
-        self._piece_words = with_room(self._piece_words, used + len(ids))
-        self._piece_words[used : used + len(ids)] = ids
-        self._n_pieces += len(words)
-
-    def _counted(self, batches: Iterable[Ids]) -> Iterator[Ids]:
-        with stage("Reading", None, "words") as advance:
-            for ids in batches:
-                self._counts = with_room(self._counts, len(self._index))
-                np.add.at(self._counts, ids, 1)
-                advance(len(ids))
-                yield ids
-
-    def collect(self, batches: Iterable[Ids]) -> Encoded:
+    def encode(self, batches: Iterable[Batch]) -> Encoded:
         ids = IdStream(self._counted(batches))
         words = list(self._index)[1:]
         for word in words:
@@ -95,4 +57,38 @@ class Encoder:
         final_ids = np.full(len(words) + 1, LINE_END, np.int32)
         final_ids[order + 1] = np.arange(len(words))
         ranked = [str(words[i]) for i in order.tolist()]
-        return Encoded(ranked, counts[order], ids.renumbered(final_ids))
+        return Encoded(ranked, counts[order], ids.renumbered(final_ids), self._starts)
+
+    def _counted(self, batches: Iterable[Batch]) -> Iterator[Ids]:
+        position = 0
+        with stage("Reading", None, "words") as advance:
+            # One thread numbers the next batch's pieces while this one tokenises the new ones.
+            for batch, pieces in map_in_order(self._numbered, batches, workers=1):
+                ids = self._token_ids(batch) if pieces is None else self._piece_ids(*pieces)
+                self._counts = with_room(self._counts, len(self._index))
+                np.add.at(self._counts, ids, 1)
+                self._starts.append(BatchStart(position, batch.input, batch.passage))
+                position += len(ids)
+                advance(len(ids))
+                yield ids
+
+    def _numbered(self, batch: Batch) -> tuple[Batch, tuple[Ids, list[str]] | None]:
+        return batch, None if batch.has_tokens else self._pieces.number(batch.text)
+
+    def _piece_ids(self, numbers: Ids, new: list[str]) -> Ids:
+        words = list(map(self._split, new))
+        self._piece_words.add(list(map(len, words)), self._ids(list(chain.from_iterable(words))))
+        return self._piece_words.expand(numbers)
+
+    def _token_ids(self, batch: Batch) -> Ids:
+        tokens: list[object] = []
+        for given in batch.token_lists():
+            tokens += filter(None, map(self._spell, given)) if batch.is_annotated else given
+            tokens.append(_END_OF_LIST)
+        try:
+            return self._ids(tokens)
+        except TypeError:
+            raise InputError("A token list must hold strings, not further lists.") from None
+
+    def _ids(self, words: list[object]) -> Ids:
+        return np.fromiter(map(self._index.__getitem__, words), np.int32, len(words))

@@ -24,9 +24,9 @@ class PieceTable:
         self._spellings = np.zeros(0, np.uint8)  # each followed by a space
         self._starts = np.zeros(2, np.int64)
 
-    def number(self, text: bytes) -> tuple[NDArray[np.int32], list[str]]:
-        """Return the number of each piece of the UTF-8 `text`, and the pieces that are new."""
-        data = np.frombuffer(text + b" ", np.uint8)
+    def number(self, text: str) -> tuple[NDArray[np.int32], list[str]]:
+        """Return the number of each piece of the text, and the pieces that are new."""
+        data = np.frombuffer(text.encode(errors="replace") + b" ", np.uint8)
         first_new = self._starts[self._size]
         self._spellings = with_room(self._spellings, first_new + len(data))
         numbers = np.empty(len(data), np.int32)
@@ -41,6 +41,29 @@ class PieceTable:
             self._slots = _doubled(self._slots)
         new = self._spellings[first_new : self._starts[self._size]].tobytes().decode()
         return numbers[:written], new.split(" ")[:-1]
+
+
+class PieceWords:
+    """For each piece, by its number, a number for each of its words."""
+
+    def __init__(self) -> None:
+        self.n_pieces = self.n_words = 1  # the line end, whose one word is 0
+        self._starts, self._words = np.array([0, 1], np.int64), np.zeros(1, np.int32)
+
+    def add(self, sizes: list[int], words: NDArray[np.int32]) -> None:
+        """The next pieces, which have so many of these words each."""
+        self._starts = with_room(self._starts, self.n_pieces + 1 + len(sizes))
+        self._starts[self.n_pieces + 1 :][: len(sizes)] = self.n_words + np.cumsum(sizes)
+        self._words = with_room(self._words, self.n_words + len(words))
+        self._words[self.n_words :][: len(words)] = words
+        self.n_pieces, self.n_words = self.n_pieces + len(sizes), self.n_words + len(words)
+
+    def sizes(self, pieces: NDArray[np.int32]) -> NDArray[np.int64]:
+        return self._starts[pieces + 1] - self._starts[pieces]
+
+    def expand(self, pieces: NDArray[np.int32]) -> NDArray[np.int32]:
+        """The words of these pieces, one after another."""
+        return _expand(pieces, self._starts, self._words)
 
 
 def with_room(array: NDArray[Scalar], size: int) -> NDArray[Scalar]:
@@ -123,7 +146,7 @@ def _number_pieces(
 
 
 @kernel
-def expand(
+def _expand(
     numbers: NDArray[np.int32], starts: NDArray[np.int64], ids: NDArray[np.int32]
 ) -> NDArray[np.int32]:
     """Replace each piece number n with the ids of its words, `ids[starts[n]:starts[n + 1]]`."""

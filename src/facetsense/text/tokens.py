@@ -108,6 +108,13 @@ def is_word(token: str) -> bool:
     return bool(_HAS_LETTER.search(token)) or has_emoji(token)
 
 
+def annotated_word(token: str, pretokenized: bool) -> str | None:
+    """The word that a token of an annotated corpus counts as, or `None` for punctuation."""
+    if pretokenized:
+        return token
+    return fold(token) if is_word(token) else None
+
+
 def has_emoji(token: str) -> bool:
     return not token.isascii() and bool(_HAS_EMOJI.search(token))
 

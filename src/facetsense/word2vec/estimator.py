@@ -2,18 +2,23 @@
 
 import zlib
 from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from facetsense.documents.choices import Choices
+from facetsense.documents.reader import Corpus, Documents
+from facetsense.documents.source import Source
 from facetsense.errors import InputError, check_choice
 from facetsense.estimator import Estimator
 from facetsense.formats.files import PathLike, check_output
 from facetsense.formats.model_file import State
-from facetsense.shards import Local
-from facetsense.text.corpus import Corpus, EncodedCorpus
-from facetsense.text.tokens import check_segmented, split_at_spaces, tokenize
+from facetsense.text.corpus import EncodedCorpus
+from facetsense.text.tokens import check_segmented
 from facetsense.vectors import WordVectors
 from facetsense.word2vec.checkpoint import Checkpoint
 from facetsense.word2vec.settings import Settings
@@ -102,6 +107,7 @@ class Word2Vec(Estimator):
         corpus: Corpus,
         y: object = None,
         *,
+        text: str | Sequence[str] | None = None,
         checkpoint: PathLike | None = None,
         resume: bool = False,
     ) -> Self:
@@ -110,7 +116,7 @@ class Word2Vec(Estimator):
         A long fit keeps its state in the file `checkpoint`, and a later fit on the same text
         with the same settings goes on from there. With `resume`, any other fit is refused.
         """
-        encoded = self.encode(corpus, checkpoint)
+        encoded = self.encode(Documents.of(corpus, text=text), checkpoint)
         return self.fit_encoded(encoded, keeping(checkpoint, resume, encoded, self))
 
     def partial_fit(
@@ -118,16 +124,18 @@ class Word2Vec(Estimator):
         corpus: Corpus,
         y: object = None,
         *,
+        text: str | Sequence[str] | None = None,
         checkpoint: PathLike | None = None,
         resume: bool = False,
     ) -> Self:
         """Go on training on new text. Words that it uses `min_count` times join the vocabulary."""
         if not self.__sklearn_is_fitted__():
-            return self.fit(corpus, checkpoint=checkpoint, resume=resume)
+            return self.fit(corpus, text=text, checkpoint=checkpoint, resume=resume)
         check_choice(
             "A fitted model's vector_size", self.vector_size, self.vectors_.matrix.shape[1:]
         )
-        encoded = self.encode(corpus, checkpoint)
+        documents, earlier = Documents.of(corpus, text=text), self._source
+        encoded = self.encode(documents, checkpoint, earlier.chosen, also_read=earlier.files())
         totals = Counter(dict(zip(self.vectors_, self.counts_.tolist(), strict=True)))
         for word, count in zip(encoded.words, encoded.counts.tolist(), strict=True):
             if word in totals or count >= self.min_count:
@@ -141,20 +149,22 @@ class Word2Vec(Estimator):
         learner.contexts[rows] = self.context_vectors_.matrix[old_rows]
         return self._train(learner, encoded, keeping(checkpoint, resume, encoded, self, self))
 
-    def encode(self, corpus: Corpus, checkpoint: PathLike | None = None) -> EncodedCorpus:
+    def encode(
+        self,
+        corpus: Corpus,
+        checkpoint: PathLike | None = None,
+        remembered: Choices | None = None,
+        also_read: Iterable[Path] = (),
+    ) -> EncodedCorpus:
         """Check the parameters and read the corpus, for one or more calls of `fit_encoded`."""
-        from facetsense.text.cluster_encoder import encode_on  # Numba is imported for fitting only
-        from facetsense.text.encoder import encode
+        from facetsense.text.reading import read_corpus  # Numba is imported for fitting only
 
         Settings.from_params(self.get_params())
         if checkpoint is not None:
             check_output(checkpoint)
-        split = split_at_spaces if self.pretokenized else tokenize
-        if self.client is None:
-            words, counts, ids = encode(corpus, split, self.encoding)
-            encoded = EncodedCorpus(words, counts, Local(ids))
-        else:
-            encoded = encode_on(self.client, corpus, split, self.encoding)
+        documents = Documents.of(corpus, encoding=self.encoding)
+        encoded = read_corpus(documents, remembered, self.pretokenized, self.client)
+        encoded = replace(encoded, source=encoded.source.with_files(also_read))
         if not encoded.words:
             raise InputError("The corpus is empty: it holds no word. Give files or texts that do.")
         check_segmented(encoded.words, encoded.counts)
@@ -189,6 +199,7 @@ class Word2Vec(Estimator):
         from facetsense.word2vec.training import train
 
         losses = train(learner, corpus.shards, None if quiet else "Training", checkpoint)
+        self._remember(corpus.source.without_texts())
         self._restore(
             {
                 "words": corpus.words[: len(learner.counts)],
@@ -196,7 +207,8 @@ class Word2Vec(Estimator):
                 "contexts": learner.contexts,
                 "counts": learner.counts,
                 "losses": losses,
-            }
+            },
+            self._source,
         )
         return self
 
@@ -209,8 +221,8 @@ class Word2Vec(Estimator):
             "losses": self.losses_,
         }
 
-    def _restore(self, state: State) -> None:
-        self.vectors_ = WordVectors(state["words"], state["vectors"])
+    def _restore(self, state: State, source: Source) -> None:
+        self.vectors_ = WordVectors(state["words"], state["vectors"])._guarding(self._files_read)
         self.context_vectors_ = self.vectors_.with_matrix(state["contexts"])
         self.counts_ = state["counts"]
         self.losses_ = state["losses"]
@@ -228,7 +240,7 @@ def keeping(
         if resume:
             raise InputError("To resume, name the checkpoint's file too.")
         return None
-    ignored = "workers", "encoding", "n_examples"  # a fit may resume with others
+    ignored = "workers", "encoding", "n_examples", "keep_texts"  # a fit may resume with others
     params = {k: v for k, v in model.saved_params().items() if k not in ignored}
     params["start"] = start and zlib.crc32(start.vectors_.matrix.data)
     trains_words = model.kind == "words" or start is None

@@ -1,0 +1,1 @@
+"""Tables as they are exported, as a stream of rows."""
