@@ -5,9 +5,9 @@ from harness import table
 from sklearn.decomposition import PCA, FastICA
 
 import facetsense as fs
-from facetsense.evaluation.facets import agreement, classify
+from facetsense.evaluation.facets import agreement, best_part, classify
 from facetsense.evaluation.labels import read_labels
-from facetsense.facets.discovery import STEPS
+from facetsense.facets.methods import METHODS
 
 TABLE_3 = {"buildings": ["country", "admin_location"], "films-3k": ["genre", "country"]}
 COLUMNS = {
@@ -30,11 +30,11 @@ def table_3(data):
     glove, cells = fs.WordVectors.read(data.folder / "text/glove-6b-50d-top100k.txt.xz"), {}
     for name, columns in TABLE_3.items():
         texts, labels = labelled(data, name, columns)
-        for method in [*list(STEPS)[1:], "contrast"]:
+        for method in [*list(METHODS)[1:], "contrast"]:
             space = fs.ConceptualSpace(method=method)
             if method != "contrast":
                 space.set_params(word_vectors=glove, nouns_and_adjectives=name != "buildings")
-            fs.tune(space, labels, texts) if method.endswith("-agg") else space.fit(texts)
+            fs.tune(space, labels, texts) if METHODS[method].tuned else space.fit(texts)
             whole = {"inc-agg": "whole MDS space", "contrast": "whole default space"}.get(method)
             for title, is_whole in [(whole, True)] * bool(whole) + [(method, False)]:
                 for (_, classifier), f1 in classify(space, labels, is_whole).items():
@@ -51,9 +51,8 @@ def table_3(data):
 def matched(parts, space, labels):
     """For each column, the agreement of the part that suits it best on the other half."""
     for name, cells in labels.items():
-        rows, classes = known = read_labels(name, cells, space.atlas_.is_placed, 0)
-        choosing, testing = (known._make([rows[i::2], classes[i::2]]) for i in (0, 1))
-        yield agreement(max(parts, key=lambda part: agreement(part, choosing)), testing)
+        best, held_out = best_part(parts, read_labels(name, cells, space._fitted.is_placed, 0))
+        yield agreement(parts[best], held_out)
 
 
 def facet_parts(space):

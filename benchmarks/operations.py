@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 import facetsense as fs
 from facetsense.evaluation.facets import mentions_of
-from facetsense.facets import directions
+from facetsense.facets.words import directions
 
 
 def beside_peers(data):
@@ -19,7 +19,7 @@ def beside_peers(data):
         row(name, peer, ours, theirs, theirs / ours)
 
     glove = fs.WordVectors.read(data.folder / "text/glove-6b-50d-top100k.txt.xz")
-    ours = glove.with_matrix(glove.matrix @ np.random.default_rng(0).normal(size=(50, 300)))
+    ours = glove._with_matrix(glove.matrix @ np.random.default_rng(0).normal(size=(50, 300)))
     for name in "vectors.vec", "vectors.bin":
         ours.write(path := data.scratch / name)
         compare(
@@ -50,8 +50,8 @@ def beside_peers(data):
         data.catalogue("films-3k")["text"],
         fs.ConceptualSpace(method="inc-agg", word_vectors=glove),
     )
-    whole_fit, atlas = seconds(lambda: space.fit(texts), 3), space.atlas_
-    mentions, items = mentions_of(atlas), atlas.items
+    whole_fit, fitted = seconds(lambda: space.fit(texts), 3), space._fitted
+    mentions, items = mentions_of(fitted), fitted.items
     oracle = LogisticRegression(C=directions.STRENGTH, class_weight="balanced")
     some = mentions[:: mentions.shape[0] // 200].toarray()
     a_word = seconds(lambda: [oracle.fit(items, labels) for labels in some]) / len(some)

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from facetsense.evaluation.language import evaluate_senses as evaluate_senses
     from facetsense.evaluation.language import evaluate_words as evaluate_words
     from facetsense.explorer import explore as explore
+    from facetsense.facets.estimator import ConceptualSpace as ConceptualSpace
     from facetsense.facets.facet import Facet as Facet
-    from facetsense.facets.space import ConceptualSpace as ConceptualSpace
     from facetsense.loading import load as load
     from facetsense.plots import plot_directions as plot_directions
     from facetsense.plots import plot_facet as plot_facet
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that nobody waits for the half they do not need.
 _HOMES = {
-    "ConceptualSpace": "facets.space",
+    "ConceptualSpace": "facets.estimator",
     "Documents": "documents.reader",
     "Facet": "facets.facet",
     "FacetsenseError": "errors",

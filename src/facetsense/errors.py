@@ -86,6 +86,11 @@ def check_whole(name: str, value: object, low: int, high: float = math.inf) -> N
         raise InputError(f"{name} must be a whole number {_range(low, high)}, not {value!r}.")
 
 
+def check_seed(random_state: int | None) -> None:
+    if random_state is not None:
+        check_whole("random_state", random_state, 0, 2**32 - 1)
+
+
 def check_number(name: str, value: object, low: float, high: float) -> None:
     if not isinstance(value, Real) or not low <= float(value) <= high:
         raise InputError(f"{name} must be a number {_range(low, high)}, not {value!r}.")

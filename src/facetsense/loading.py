@@ -14,9 +14,23 @@ _CLASSES = {"words": "Word2Vec", "senses": "SenseEmbeddings", "facets": "Concept
 
 
 def load(path: PathLike | InputFile, *, source: PathLike | Iterable[PathLike] | None = None) -> Any:
-    """Open a `Word2Vec`, `SenseEmbeddings` or `ConceptualSpace` that `save` wrote.
+    """Open a model that `save` or a `fit` command wrote. No code in the file is run.
 
-    `source` names the files or folders in which the model's text is now, if it has moved.
+    Parameters
+    ----------
+    path : str or Path
+    source : path or list of paths, optional
+        The files or folders in which the model's text is now, if it has moved.
+
+    Returns
+    -------
+    Word2Vec, SenseEmbeddings or ConceptualSpace
+
+    Raises
+    ------
+    FacetsenseError
+        If the file is no model, is damaged or is from a newer release, or if `source` holds none
+        of the model's text.
     """
     file = InputFile.at(path)
     kind, params, state = read_model(file)
@@ -27,4 +41,4 @@ def load(path: PathLike | InputFile, *, source: PathLike | Iterable[PathLike] | 
     if source is not None:
         remembered = remembered.moved_to(source)
     estimator = getattr(import_module("facetsense"), _CLASSES[kind])
-    return estimator.restored(params, state, remembered, [own])
+    return estimator._loaded(params, state, remembered, own)

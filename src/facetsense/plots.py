@@ -6,31 +6,54 @@ from typing import Any
 import numpy as np
 
 from facetsense.errors import needs_extra
+from facetsense.facets.estimator import ConceptualSpace
+from facetsense.facets.fitted import FacetKey
 from facetsense.facets.items import Item
 from facetsense.facets.layout import facet_map, flat_map
-from facetsense.facets.space import ConceptualSpace, FacetKey
 from facetsense.results import printable
 from facetsense.senses.estimator import SenseEmbeddings
 from facetsense.vectors import Matrix, best_first
 
-_CROWD, _NEAR, _CHOSEN, _WORDS = "#c3c8d0", "#2563c9", "#d1442f", "#30343b"
+_OTHERS, _NEAR, _CHOSEN, _WORDS = "#c3c8d0", "#2563c9", "#d1442f", "#30343b"
 _ARROWS, _LABEL_SIZE = 8, (0.3, 0.07)
 
 
 def plot_facet(
     space: ConceptualSpace, facet: FacetKey, item: Item | None = None, n: int = 6
 ) -> Any:
-    """The whole space beside one facet, each with an item's `n` nearest there."""
-    number, atlas = space.facet_index(facet), space.atlas_
-    chosen, words = atlas.facets[number], atlas.facet_words[number][:_ARROWS]
+    """Draw a map of the whole space beside one of a facet.
+
+    Parameters
+    ----------
+    space : ConceptualSpace
+    facet : int, str or Facet
+    item : str or int, optional
+        An item to mark on both maps, with its nearest there.
+    n : int, default=6
+        How many of those.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Raises
+    ------
+    FacetsenseError
+        If what is asked for is unknown, or the `plot` extra is missing.
+    """
+    number, fitted = space._fitted.facet_index(facet), space._fitted
+    chosen, words = fitted.facets[number], fitted.facet_words[number][:_ARROWS]
     figure, (left, right) = _figure(2)
-    whole, _ = flat_map(atlas.items, atlas.items[:0])
-    own, arrows = facet_map(atlas.items, chosen.basis, atlas.directions[words])
+    whole, _ = flat_map(fitted.items, fitted.items[:0])
+    own, arrows = facet_map(fitted.items, chosen.basis, fitted.directions[words])
     for axes, points, key in ((left, whole, None), (right, own, number)):
-        _crowd(axes, points[atlas.is_placed], "whole space" if key is None else chosen.name)
+        _scatter(axes, points[fitted.is_placed], "whole space" if key is None else chosen.name)
         axes.set(xticks=[], yticks=[])
         if item is not None:
-            rows = [space.item_row(item), *(match.row for match in space.similar(item, key, n))]
+            rows = [
+                space._fitted.item_row(item),
+                *(match.row for match in space.similar(item, key, n)),
+            ]
             _numbered(axes, points[rows], [space.names_[row] for row in rows], first=_CHOSEN)
     taken: list[Matrix] = []
     for word, tip in zip(chosen.words, arrows, strict=False):
@@ -44,20 +67,56 @@ def plot_facet(
 
 
 def plot_directions(space: ConceptualSpace, x: str, y: str, items: Iterable[Item] = ()) -> Any:
-    """Every item along two words. Named are `items`, or else the furthest out on each."""
-    atlas = space.atlas_
-    points = atlas.items @ atlas.directions[[space.word_index(x), space.word_index(y)]].T
+    """Draw every item along the directions of two words.
+
+    Parameters
+    ----------
+    space : ConceptualSpace
+    x, y : str
+        Words of its vocabulary.
+    items : list of str or int, optional
+        The items to name. By default those that lie furthest out.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Raises
+    ------
+    FacetsenseError
+        If what is asked for is unknown, or the `plot` extra is missing.
+    """
+    fitted = space._fitted
+    points = (
+        fitted.items
+        @ fitted.directions[[space._fitted.word_index(x), space._fitted.word_index(y)]].T
+    )
     extremes = (row for scores in (*points.T, points.min(axis=1)) for row in best_first(scores, 3))
-    rows = list(dict.fromkeys([space.item_row(item) for item in items] or extremes))
+    rows = list(dict.fromkeys([space._fitted.item_row(item) for item in items] or extremes))
     figure, (axes,) = _figure(1)
-    _crowd(axes, points[atlas.is_placed], "standard deviations from the mean item")
+    _scatter(axes, points[fitted.is_placed], "standard deviations from the mean item")
     axes.set(xlabel=_plain(x), ylabel=_plain(y))
     _numbered(axes, points[rows], [space.names_[row] for row in rows], first=_NEAR)
     return figure
 
 
 def plot_senses(model: SenseEmbeddings, word: str) -> Any:
-    """A word's senses by their shares, each with its neighbours and its context words."""
+    """Draw a word's senses by their shares, with their neighbours and context words.
+
+    Parameters
+    ----------
+    model : SenseEmbeddings
+    word : str
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Raises
+    ------
+    FacetsenseError
+        If what is asked for is unknown, or the `plot` extra is missing.
+    """
     senses = model.senses(word)
     figure, (axes,) = _figure(1)
     figure.set_size_inches(8, 1 + 0.8 * len(senses))
@@ -87,8 +146,8 @@ def _plain(text: str) -> str:
     return printable(text).replace("$", r"\$")  # matplotlib reads $...$ as mathematics
 
 
-def _crowd(axes: Any, points: Matrix, title: str) -> None:
-    axes.scatter(*points.T, s=4, color=_CROWD, linewidths=0, rasterized=True)
+def _scatter(axes: Any, points: Matrix, title: str) -> None:
+    axes.scatter(*points.T, s=4, color=_OTHERS, linewidths=0, rasterized=True)
     axes.set_title(_plain(title))
 
 

@@ -44,8 +44,32 @@ def best_first(scores: NDArray[Any], n: int) -> list[int]:
     return list(best[np.argsort(-scores[best], kind="stable")[:n]].tolist())
 
 
+def nearest_rows(unit: Matrix, rows: NDArray[np.intp], n: int) -> NDArray[np.intp]:
+    """For each of these rows, which have length 1, the `n` nearest others, in no order."""
+    cosines = unit[rows] @ unit.T
+    cosines[np.arange(len(rows)), rows] = -np.inf
+    return np.argpartition(-cosines, n, axis=1)[:, :n]
+
+
 class WordVectors:
-    """A list of `words`, and a `matrix` with one row for each.
+    """Words with their vectors. `vectors[word]` is one vector, and `vectors[words]` a matrix.
+
+    Parameters
+    ----------
+    words : iterable of str
+    matrix : array of shape (n_words, n_dimensions)
+
+    Attributes
+    ----------
+    words : list of str
+    matrix : array of float32
+    index : dict
+        The row of each word.
+
+    Raises
+    ------
+    FacetsenseError
+        If a word is given twice, the rows do not line up, or a number is not finite.
 
     Examples
     --------
@@ -76,7 +100,7 @@ class WordVectors:
             raise InputError(f"The vector of {word!r} holds NaN or infinity. Remove or mend it.")
         return matrix
 
-    def with_matrix(self, matrix: ArrayLike) -> Self:
+    def _with_matrix(self, matrix: ArrayLike) -> Self:
         """The same words with other vectors."""
         other = copy.copy(self)
         other.matrix = self._checked(matrix)
@@ -89,14 +113,43 @@ class WordVectors:
 
     @classmethod
     def read(cls, path: PathLike | InputFile, *, limit: int | None = None) -> Self:
-        """Read a word2vec (text or binary), GloVe or `.vec` file, or its first `limit` words."""
+        """Read a word2vec (text or binary), GloVe or `.vec` file.
+
+        Parameters
+        ----------
+        path : str or Path
+            The format is told from the content.
+        limit : int, optional
+            Read only so many words.
+
+        Returns
+        -------
+        WordVectors
+
+        Raises
+        ------
+        FacetsenseError
+            If the file is of another kind, is cut short or has a broken row.
+        """
         file = InputFile.at(path)
         return cls(*read_vectors(file, limit))._guarding(
             () if file.is_pipe else (file.path.resolve(),)
         )
 
     def write(self, path: PathLike, format: str | None = None) -> None:
-        """Write as "text", "binary" or "glove". By default `.bin` is binary, the rest text."""
+        """Write a file that gensim and others read.
+
+        Parameters
+        ----------
+        path : str or Path
+        format : {"text", "binary", "glove"}, optional
+            By default `.bin` is binary, and the rest text.
+
+        Raises
+        ------
+        FacetsenseError
+            If a word holds white space, or the file is one that the vectors came from.
+        """
         write_vectors(check_output(path, self._files_read), self.words, self.matrix, format)
 
     def __len__(self) -> int:
@@ -109,35 +162,64 @@ class WordVectors:
         return look_up(self.index, word) is not None
 
     def __getitem__(self, words: str | Iterable[str]) -> Matrix:
-        rows = self.row(words) if isinstance(words, str) else [self.row(word) for word in words]
+        rows = self._row(words) if isinstance(words, str) else [self._row(word) for word in words]
         return self.matrix[rows].copy()
 
     def __repr__(self) -> str:
         return f"<WordVectors: {len(self):,} words, {self.matrix.shape[1]} dimensions>"
 
-    def row(self, word: str) -> int:
+    def _row(self, word: str) -> int:
         row = look_up(self.index, word)
         if row is None:
             raise NotFoundError(f"The word {word!r} is not in the vocabulary.", word, self.words)
         return row
 
     def similarity(self, word: str, other: str) -> float:
-        """The cosine between two words."""
+        """Get the cosine between two words.
+
+        Parameters
+        ----------
+        word, other : str
+
+        Returns
+        -------
+        float
+
+        Raises
+        ------
+        FacetsenseError
+            If a word is not in the vocabulary. It is a `KeyError` too.
+        """
         return float(unit_rows(self[word]) @ unit_rows(self[other]))
 
     def most_similar(
         self, positive: Query, negative: Query = (), n: int = 10
     ) -> Results[Neighbour]:
-        """The words nearest to the sum of `positive` less `negative`, leaving those out.
+        """List the words nearest to the sum of `positive` less `negative`, leaving those out.
 
-        Each is a word, a vector or a list of them, and counts with length 1.
+        Parameters
+        ----------
+        positive, negative : str, array, or list of either
+            Each word or vector counts with length 1.
+        n : int, default=10
+            How many.
+
+        Returns
+        -------
+        list of named tuples
+            With `word` and `similarity`, the nearest first.
+
+        Raises
+        ------
+        FacetsenseError
+            If a word is not in the vocabulary. It is a `KeyError` too.
         """
         target = np.zeros(self.matrix.shape[1], np.float32)
         given = []
         for sign, terms in ((1, positive), (-1, negative)):
             for term in _terms(terms):
                 if isinstance(term, str):
-                    given.append(self.row(term))
+                    given.append(self._row(term))
                     term = self.matrix[given[-1]]
                 if np.shape(term) != target.shape or not np.isfinite(term).all():
                     raise InputError(f"Give words, or vectors of {len(target)} finite numbers.")
@@ -145,8 +227,24 @@ class WordVectors:
         return self._nearest(self.matrix @ unit_rows(target), given, n)
 
     def neighbours(self, words: Iterable[str], n: int = 10) -> list[Results[Neighbour]]:
-        """`most_similar` for each of many words, several times as fast as one by one."""
-        rows, found = [self.row(word) for word in words], list[Results[Neighbour]]()
+        """Do `most_similar` for each of many words, several times as fast as one by one.
+
+        Parameters
+        ----------
+        words : iterable of str
+        n : int, default=10
+            How many.
+
+        Returns
+        -------
+        list of lists of named tuples
+
+        Raises
+        ------
+        FacetsenseError
+            If a word is not in the vocabulary. It is a `KeyError` too.
+        """
+        rows, found = [self._row(word) for word in words], list[Results[Neighbour]]()
         for start in range(0, len(rows), step := _BLOCK_CELLS // len(self) + 1):
             block = rows[start : start + step]
             products = unit_rows(self.matrix[block]) @ self.matrix.T
@@ -159,7 +257,24 @@ class WordVectors:
         return Results(Neighbour(self.words[i], float(scores[i])) for i in best_first(scores, n))
 
     def analogy(self, a: str, b: str, c: str, n: int = 10) -> Results[Neighbour]:
-        """`a` is to `b` as `c` is to what?"""
+        """Answer "`a` is to `b` as `c` is to what?" by 3CosAdd.
+
+        Parameters
+        ----------
+        a, b, c : str
+        n : int, default=10
+            How many.
+
+        Returns
+        -------
+        list of named tuples
+            With `word` and `similarity`, the nearest first.
+
+        Raises
+        ------
+        FacetsenseError
+            If a word is not in the vocabulary. It is a `KeyError` too.
+        """
         return self.most_similar([b, c], [a], n)
 
     @cached_property

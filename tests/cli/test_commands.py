@@ -12,7 +12,6 @@ import pytest
 
 import facetsense as fs
 from facetsense.cli import demo, demo_data
-from facetsense.cli.facet_options import Method
 from facetsense.results import as_record
 
 
@@ -49,7 +48,6 @@ def test_fit_takes_the_obvious_columns(folder, run, space):
     assert "'plot'" in result.err
     assert "'title'" in result.err
     assert [tuple(facet["words"]) for facet in result.json()] == [f.words for f in space.facets_]
-    assert vars(Method()).items() <= fs.ConceptualSpace().get_params().items()
 
 
 def test_vectors_from_a_file_or_a_column(folder, run, space):

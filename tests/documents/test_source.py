@@ -58,7 +58,7 @@ def test_examples_are_read_from_the_source_as_written(write, small_parts, files)
         write(f"corpus/{name}", content)
     fit("corpus").save("corpus/model")
     model, text = fs.load("corpus/model"), TEXT.replace("\n", " ")
-    places, senses_of = model.inventory_.examples.places, model.inventory_.of_word
+    places, senses_of = model._fitted.inventory.examples.places, model._fitted.inventory.of_word
     for word in model.word_vectors_:
         assert len(found := examples(model, word)) == np.sum(places[senses_of(word), :, 0] >= 0) > 0
         assert all(example in text and word in example.lower() for example in found)
@@ -75,7 +75,7 @@ def test_a_saved_model_holds_no_running_text(write, films):
     for content in (
         Path("model").read_bytes(),
         Path("space").read_bytes(),
-        pickle.dumps(fit([*LINES, *[SECRET] * 5]).inventory_.examples.source),
+        pickle.dumps(fit([*LINES, *[SECRET] * 5])._fitted.inventory.examples.source),
     ):
         assert b"was declined" not in content
     assert b"411110" not in Path("model").read_bytes()

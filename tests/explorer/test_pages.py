@@ -70,7 +70,7 @@ def test_the_page_ranks_as_python_does(open_page, space):
 
 
 def test_the_map_by_keyboard_and_on_a_narrow_screen(open_page, space):
-    page = open_page(space, f"facet={space.facet_index('hero')}&word=robot")
+    page = open_page(space, f"facet={space._fitted.facet_index('hero')}&word=robot")
     assert rows(page, "main") == [match.row for match in space.rank("robot", 12)]
     page.set_viewport_size({"width": 360, "height": 700})
     before = page.locator("canvas").screenshot()
@@ -82,7 +82,7 @@ def test_the_map_by_keyboard_and_on_a_narrow_screen(open_page, space):
 def test_names_stay_text_and_omissions_are_stated(open_page, space, monkeypatch):
     monkeypatch.setattr(content, "ITEM_NUMBERS", 3000)
     hostile = copy.copy(space)
-    hostile.atlas_ = replace(space.atlas_, names=[MARKUP] * 600)
+    hostile._adopt(replace(space._fitted, names=[MARKUP] * 600))
     page = open_page(hostile.rename({0: MARKUP}))
     choose(page, "#find", "onerror")
     expect(page.locator("h1")).to_contain_text(f"{MARKUP}#")

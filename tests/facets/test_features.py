@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import facetsense as fs
-from facetsense.facets.reading import Reader
+from facetsense.facets.features import Featuriser
 from facetsense.text.descriptions import encode_descriptions
 
 GERMAN = [
@@ -22,8 +22,8 @@ GERMAN = [
 def fitted(texts, **options):
     options = {"language": None, "senses": None, "wanted": [], "min_count": 3} | options
     written, options["is_evidence"] = encode_descriptions(texts), np.ones(len(texts), bool)
-    return Reader.fit(
-        texts, written, most_items=1, with_phrases=True, nouns_and_adjectives=False, **options
+    return Featuriser.fit(
+        texts, written, max_item_share=1, with_phrases=True, nouns_and_adjectives=False, **options
     )
 
 
@@ -92,14 +92,14 @@ def test_a_wanted_phrase_may_hold_a_clitic():
     assert reader.count(["huile d'olive"])[0, reader.find("huile d'olive")] == 1
 
 
-def test_a_model_of_version_0_1_reads_as_it_did():
+def test_a_model_of_format_1_reads_as_it_did():
     words = ["eau", "l'or", "huile olive", "ﬁn"]
-    state = {"folds": True, "senses": None, "phrases": [[["huile", "olive"]]]}
+    state = {"folds": True, "spelling": 1, "phrases": [[["huile", "olive"]]]}
     text = "L'eau, l'or, l'huile d’olive, ﬁn, d'Artagnan"
-    french = Reader.from_state(state | {"elides": True, "features": words})
+    french = Featuriser.from_state(state | {"elides": True, "features": words})
     assert features(french, text) == dict.fromkeys(words, 1)
-    assert Reader.from_state(french.state()) == french
-    english = Reader.from_state(state | {"elides": False, "features": ["d'artagnan", "eau"]})
+    assert Featuriser.from_state(french.state()) == french
+    english = Featuriser.from_state(state | {"elides": False, "features": ["d'artagnan", "eau"]})
     assert features(english, text) == {"d'artagnan": 1}
 
 

@@ -7,8 +7,9 @@ import planted
 import pytest
 
 import facetsense as fs
-from facetsense.facets import fitting, sentence_encoder
+from facetsense.facets import fit
 from facetsense.facets.copies import find_copies
+from facetsense.facets.embedding import encoder as sentence_encoder
 from facetsense.text.descriptions import encode_descriptions
 
 WORDS = ["".join(random.Random(i).choices("bcdfgklmnprst", k=7)) for i in range(1000)]
@@ -102,7 +103,7 @@ def test_a_word_that_only_near_copies_use_can_be_asked_for():
 
 
 def test_each_variant_has_its_own_place_also_beyond_the_sample(monkeypatch):
-    monkeypatch.setattr(fitting, "_SAMPLE_ITEMS", 500)
+    monkeypatch.setattr(fit, "_SAMPLE_ITEMS", 500)
     colours = ["crimson", "azure", "ochre"]
     texts = [f"{text} {colour}" for text in planted.catalogue(200)["text"] for colour in colours]
     space = fs.ConceptualSpace(3, space_dim=30).fit(texts)
@@ -126,7 +127,7 @@ def test_an_encoder_places_every_text_that_is_not_blank(monkeypatch):
         def embed(self, texts, batch_size):
             return (known.get(text, known[table["text"][0]]) for text in texts)
 
-    monkeypatch.setattr(sentence_encoder, "_load", lambda name: Encoder())
+    monkeypatch.setattr(sentence_encoder, "_load", lambda *_: Encoder())
     odd = ["unheard-of", "the of", ["?"], "", " \n", None, [], {"robot": 0}]
     with pytest.warns(UserWarning, match="5 of 208 items have no text, the first in row 203"):
         space = fs.ConceptualSpace(3, encoder="any").fit(table["text"] + odd)

@@ -11,8 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import facetsense as fs
-from facetsense.facets import fitting, sentence_encoder
-from facetsense.facets.discovery import STEPS
+from facetsense.facets import fit
+from facetsense.facets.embedding import encoder as sentence_encoder
+from facetsense.facets.methods import METHODS
 from facetsense.text.tokens import tokenize
 from facetsense.vectors import unit_rows
 
@@ -30,7 +31,7 @@ def own_vectors(films):
 
 def test_planted_facets_are_found(space, films):
     for name, words in planted.FACETS.items():
-        facet = space.facets_[space.facet_index(name)]
+        facet = space.facets_[space._fitted.facet_index(name)]
         assert set(facet.words) == set(words)
         assert facet.reliability > 0.8
         assert len(facet.basis) <= 6
@@ -39,7 +40,7 @@ def test_planted_facets_are_found(space, films):
             assert share > 0.95 if column == name else share < 0.5
 
 
-@pytest.mark.parametrize("method", list(STEPS)[1:])
+@pytest.mark.parametrize("method", list(METHODS)[1:])
 def test_the_papers_methods(films, method):
     kinds = {
         word: i
@@ -57,7 +58,7 @@ def test_the_papers_methods(films, method):
     ]
     assert max(shares) > 0.8
     assert min(shares) > 0.8 or method != "non-inc-hdb"
-    if STEPS[method].incremental:
+    if METHODS[method].steps.incremental:
         bases = np.concatenate([facet.basis for facet in space.facets_])
         np.testing.assert_allclose(bases @ bases.T, np.eye(len(bases)), atol=1e-4)
     np.testing.assert_allclose(
@@ -102,7 +103,7 @@ def test_own_vectors_of_any_scale(films):
 def test_an_encoder_places_old_and_new_items(films, monkeypatch):
     known = dict(zip(films["text"], own_vectors(films), strict=True))
     encoder = type("Encoder", (), {"embed": lambda _, texts, batch_size: map(known.get, texts)})
-    monkeypatch.setattr(sentence_encoder, "_load", lambda name: encoder())
+    monkeypatch.setattr(sentence_encoder, "_load", lambda *_: encoder())
     space = fs.ConceptualSpace(3, encoder="any").fit(films["text"])
     assert agreement(space.coordinates("robot"), films["hero"]) > 0.95
     np.testing.assert_allclose(
@@ -144,7 +145,7 @@ def test_stop_words_follow_the_language(films):
 
 
 def test_items_without_text_keep_their_rows_also_beyond_the_sample(films, monkeypatch):
-    monkeypatch.setattr(fitting, "_SAMPLE_ITEMS", 400)
+    monkeypatch.setattr(fit, "_SAMPLE_ITEMS", 400)
     with pytest.warns(UserWarning, match="3 of 603 items"):
         space = fs.ConceptualSpace(3, space_dim=30).fit([None, "", "the of", *films["text"]])
     assert agreement(space.coordinates("robot")[3:], films["hero"]) > 0.95

@@ -5,7 +5,9 @@ from scipy.spatial.distance import pdist
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import cohen_kappa_score
 
-from facetsense.facets import directions, grouping, mds, subspace
+from facetsense.facets.discovery import clustering, subspace
+from facetsense.facets.embedding import mds
+from facetsense.facets.words import directions
 from facetsense.vectors import unit_rows
 
 
@@ -55,7 +57,7 @@ def test_landmark_mds_is_classical_mds_when_every_item_is_a_landmark():
         np.eye(80) - 1 / 80,
     )
     values, axes = np.linalg.eigh(-0.5 * centring @ squares @ centring)
-    placed = mds.LandmarkMds.fit(sparse.csr_array(counts), 10, 0).place(sparse.csr_array(counts))
+    placed = mds.LandmarkMds.fit(sparse.csr_array(counts), 10, 0).embed(sparse.csr_array(counts))
     np.testing.assert_allclose(
         pdist(placed), pdist(axes[:, -10:] * np.sqrt(values[-10:])), atol=1e-3
     )
@@ -65,10 +67,10 @@ POSITIVES = np.array([[1, 1, 1, 1, 0, 0], [1, 1, 1, 0, 0, 0], [0, 0, 0, 1, 1, 0]
 
 
 def test_overlap_parts_words_that_pick_out_the_same_items():
-    np.testing.assert_allclose(grouping.overlap(POSITIVES)[0], [1, 0.75, 0.25])
-    distances = grouping.dissimilarity(np.array([[1, 0], [1, 0], [0.6, 0.8]]), POSITIVES, 0.5)
+    np.testing.assert_allclose(clustering.overlap(POSITIVES)[0], [1, 0.75, 0.25])
+    distances = clustering.dissimilarity(np.array([[1, 0], [1, 0], [0.6, 0.8]]), POSITIVES, 0.5)
     np.testing.assert_allclose(distances[0], [0, 1, 0.4])
 
 
 def test_a_cluster_scores_the_items_that_it_covers():
-    assert [grouping.coverage(POSITIVES[rows]) for rows in ([0, 1], [1, 2])] == [4, 5]
+    assert [clustering.coverage(POSITIVES[rows]) for rows in ([0, 1], [1, 2])] == [4, 5]

@@ -5,7 +5,9 @@ from scipy import sparse
 from scipy.linalg import svd
 
 import facetsense as fs
-from facetsense.facets import directions, layout, reduction
+from facetsense.facets import layout
+from facetsense.facets.embedding import reduction
+from facetsense.facets.words import directions
 from facetsense.vectors import unit_rows
 
 

@@ -9,7 +9,7 @@ from gensim.models import KeyedVectors
 from sklearn.metrics import adjusted_rand_score
 
 import facetsense as fs
-from facetsense.senses.vote import NO_CONCEPT, vote
+from facetsense.senses.annotators.vote import NO_CONCEPT, vote
 
 
 def rand_index(model, word):

@@ -13,6 +13,9 @@ from facetsense.documents import document
 from facetsense.formats.model_file import SavedModel, read_model, write_model
 from facetsense.word2vec import checkpoint, training
 from facetsense.word2vec.checkpoint import Checkpoint, remove_checkpoint
+from facetsense.word2vec.fit import read_for_training
+from facetsense.word2vec.settings import Settings
+from facetsense.word2vec.text_digest import TextDigest
 
 
 @pytest.fixture(autouse=True)
@@ -123,7 +126,7 @@ def test_senses_resume_on_other_workers(client, rounds, stop, method, iterations
 
 def test_the_digest_tells_texts_apart_but_not_shards(client, lines, monkeypatch):
     def digest(corpus, client=None):
-        return checkpoint._TextDigest.of(fs.Word2Vec(client=client).encode(corpus))
+        return TextDigest.of(read_for_training(Settings(client=client), fs.Documents(corpus)))
 
     assert digest(lines).matches(digest(lines, client))
     assert not digest([line[::-1] for line in lines]).matches(digest(lines, client))

@@ -10,6 +10,8 @@ import facetsense as fs
 from facetsense.cli import training
 from facetsense.documents.document import PART_CHARACTERS
 from facetsense.word2vec import cluster
+from facetsense.word2vec.fit import read_for_training
+from facetsense.word2vec.settings import Settings
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +29,10 @@ def assert_knows_topics(vectors):
 def test_workers_read_the_files_between_them(client, tmp_path):
     (tmp_path / "corpus.txt").write_text(planted.corpus_text() * 12)
     assert (tmp_path / "corpus.txt").stat().st_size > 3 * PART_CHARACTERS
-    here, there = (fs.Word2Vec(client=c).encode(tmp_path / "corpus.txt") for c in (None, client))
+    here, there = (
+        read_for_training(Settings(client=c), fs.Documents(tmp_path / "corpus.txt"))
+        for c in (None, client)
+    )
     assert dict(zip(there.words, there.counts, strict=True)) == dict(
         zip(here.words, here.counts, strict=True)
     )

@@ -8,7 +8,12 @@ from facetsense.progress import Advance, listening
 
 
 def progress_bars() -> AbstractContextManager[None]:
-    """Show a bar for each long step within the `with` block, in a terminal or a notebook."""
+    """Show a bar for each long step within a `with` block, in a terminal or a notebook.
+
+    Returns
+    -------
+    context manager
+    """
     return listening(_bar)
 
 

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from facetsense.cli.options import Seed, options_of
 from facetsense.errors import InputError
+from facetsense.facets.settings import FacetSettings
 
 if TYPE_CHECKING:
     from facetsense.documents.reader import Documents
@@ -32,47 +34,16 @@ class Columns:
         return [Path(self.vectors)] if (self.vectors or "").lower().endswith(".npy") else []  # type: ignore[arg-type]
 
 
-@Parameter(name="*", group="Facets")
-@dataclass(kw_only=True)
-class Method:
-    """
-    Parameters
-    ----------
-    n_facets : int
-        The most facets to find.
-    facet_dim : int
-        The most dimensions of one facet.
-    method : str
-        contrast, inc-agg, cos-inc-agg, inc-hdb, non-inc-agg, non-inc-hdb or ssc-omp.
-    encoder : str
-        A sentence encoder to place the items with: a Hugging Face name or a folder.
-    language : str
-        ISO 639-1 codes of the stop words, such as en,de, or "none". Follows the texts if not given.
-    min_count : int
-        Words used less often are left out.
-    nouns_and_adjectives : bool
-        Keep only those, as the paper does. English only.
-    space_dim : int
-        Dimensions of the space that is built from the texts.
-    overlap : float
-        The paper's overlap threshold.
-    n_clusters : int
-        The paper's number of clusters.
-    random_state : int
-        Seed of every random choice.
-    """
-
-    n_facets: int = 10
-    facet_dim: int = 10
-    method: str = "contrast"
-    encoder: str | None = None
-    language: str | None = None
-    min_count: int | None = None
-    nouns_and_adjectives: bool = False
-    space_dim: int = 100
-    overlap: float = 0.5
-    n_clusters: int = 100
-    random_state: Annotated[int, Parameter(alias="--seed")] = 0
+if TYPE_CHECKING:
+    Method = Any
+else:
+    Method = options_of(
+        FacetSettings,
+        "Facets",
+        without=["seed_words", "exclude_words", "word_vectors", "senses"],
+        language=str | None,
+        random_state=Seed,
+    )
 
 
 @Parameter(name="*")

@@ -16,13 +16,14 @@ from facetsense.cli.options import (
     check_new_output,
     comma_separated,
     documents,
+    given,
     open_model,
     save,
 )
 from facetsense.errors import InputError
 
 if TYPE_CHECKING:
-    from facetsense.facets.space import ConceptualSpace
+    from facetsense.facets.estimator import ConceptualSpace
 
 app = App(name="facets", help="Find the respects in which items differ, and query them.")
 
@@ -88,7 +89,7 @@ def fit(
         exclude_words=comma_separated(exclude_words) or None,
         word_vectors=None if word_vectors is None else open_vectors(word_vectors),
         senses=None if senses is None else open_model(senses, "senses"),
-        **vars(method or Method()),
+        **given(method),
     )
     columns, items = columns or Columns(), documents([table], reading)
     check_new_output(output, [table, word_vectors, *columns.files()], *filter(None, [space.senses]))
@@ -102,9 +103,9 @@ def fit(
     write_facets(space, json)
 
 
-def _seeds(given: list[str]) -> dict[str, list[str]]:
+def _seeds(options: list[str]) -> dict[str, list[str]]:
     seeds: dict[str, list[str]] = {}
-    for seed in given:
+    for seed in options:
         name, _, words = seed.partition("=")
         if not name.strip() or not comma_separated([words]):
             raise InputError(f"Write seed words as NAME=word,word, not as {seed!r}.")
@@ -218,11 +219,11 @@ def transform(
         None,
         columns.name,
         columns.vectors,
-        remembered=space._source.chosen,
+        remembered=space._fitted.source.chosen,
     )
-    placed = space._placed_by().place(items.descriptions, items.vectors)
+    placed = space._fitted.embedder.get().embed(items.descriptions, items.vectors)
     if without is None:
-        matrix, headings = placed @ space._basis().T, list(space.get_feature_names_out())
+        matrix, headings = space._fitted.coordinates(placed), list(space.get_feature_names_out())
     else:
         matrix, headings = space.without(without, placed), None
     write_matrix(output, matrix, items.names, headings)  # type: ignore[arg-type]

@@ -20,7 +20,7 @@ def show(model: Model, /, *, json: Json = False) -> None:
     facts = {"kind": fitted.kind, **_sizes(fitted)}
     if json:
         facets = {"facets": records(fitted.summary())} if fitted.kind == "facets" else {}
-        write_json(facts | {"parameters": fitted.saved_params()} | facets)
+        write_json(facts | {"parameters": fitted._saved_params()} | facets)
         return
     write(repr(fitted))
     write(", ".join(f"{size:,} {name}" for name, size in _sizes(fitted).items()))
@@ -35,7 +35,7 @@ def _sizes(model: Any) -> dict[str, int]:
     if model.kind == "words":
         words, dimensions = model.vectors_.matrix.shape
         return {"words": words, "dimensions": dimensions, "tokens": int(model.counts_.sum())}
-    senses, dimensions = model.inventory_.matrix.shape
+    senses, dimensions = model._fitted.inventory.matrix.shape
     return {"words": len(model.word_vectors_), "senses": senses, "dimensions": dimensions}
 
 

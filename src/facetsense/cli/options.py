@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, make_dataclass
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -14,6 +15,7 @@ from facetsense.errors import InputError, collected_warnings
 from facetsense.formats.file_kinds import is_model
 from facetsense.formats.files import check_input, check_output
 from facetsense.formats.input_files import InputFile, files_in
+from facetsense.parameters import parameter_docs
 
 if TYPE_CHECKING:
     from facetsense.documents.reader import Documents
@@ -31,6 +33,7 @@ Moved = Annotated[
     Parameter(name="--source", help="Where the model's text is, if it has moved."),
 ]
 Benchmarks = Annotated[list[Path], Parameter(help="Benchmarks, as they are published.")]
+Seed = Annotated[int | None, Parameter(alias="--seed")]
 Commonest = Annotated[int, Parameter(help="Analogies are asked among this many words.")]
 
 
@@ -71,7 +74,9 @@ def documents(paths: Iterable[Path], options: Input | None) -> "Documents":
     return Documents(files, **vars(options or Input()))
 
 
-def check_new_output(output: Path, inputs: Iterable[Path | None], *models: "Estimator") -> None:
+def check_new_output(
+    output: Path, inputs: Iterable[Path | None], *models: "Estimator[Any]"
+) -> None:
     """Refuse, before any work, an output that cannot be written or that is also an input."""
     paths = [check_input(path) for path in inputs if path]
     check_output(output, chain(paths, *(model._files_read for model in models)))
@@ -92,10 +97,38 @@ def open_model(path: "Path | InputFile", *kinds: str, source: list[Path] | None 
     return model
 
 
-def save(model: "Estimator", output: Path) -> None:
+def save(model: "Estimator[Any]", output: Path) -> None:
     model.save(output)
     say_saved(output)
 
 
 def comma_separated(values: Iterable[str] | None) -> list[str]:
     return [word.strip() for value in values or () for word in value.split(",") if word.strip()]
+
+
+def options_of(kind: type, group: str, *, without: Iterable[str] = (), **changed: Any) -> Any:
+    """A group of options for the fields of some settings. One that is not given is `None`.
+
+    `changed` are the annotations of those fields whose options differ from them.
+    """
+    kept = [f for f in fields(kind) if f.name not in without]
+    options = make_dataclass(
+        group,
+        [(f.name, changed.get(f.name) or f.type | None, None) for f in kept],  # type: ignore[operator]
+        kw_only=True,
+    )
+    # The help does not show a default of None, so each description ends in the real one.
+    entries = re.sub(
+        r"(?m), default=(?!False)(.*)((?:\n    .*)+)", r"\2 Default: \1.", parameter_docs(kind)
+    )
+    options.__doc__ = f"\nParameters\n----------\n{entries}"
+    options.__module__ = __name__  # cyclopts does not look into a class of the standard library
+    return Parameter(name="*", group=group)(options)
+
+
+def given(options: object) -> dict[str, Any]:
+    return (
+        {name: value for name, value in vars(options).items() if value is not None}
+        if options
+        else {}
+    )

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
@@ -21,10 +21,13 @@ from facetsense.cli.options import (
     check_new_output,
     comma_separated,
     documents,
+    given,
     open_model,
+    options_of,
 )
 from facetsense.cli.training import Run, Training, train
 from facetsense.errors import InputError
+from facetsense.senses.settings import SenseSettings
 
 if TYPE_CHECKING:
     from facetsense.documents.reader import Documents
@@ -38,6 +41,16 @@ OwnTexts = Annotated[
     list[Path] | None,
     Parameter(help="Text files, tables or folders. The model's own if not given."),
 ]
+
+if TYPE_CHECKING:
+    Method = Any
+else:
+    Method = options_of(
+        SenseSettings,
+        "Senses",
+        without=["word_model"],
+        max_senses=Annotated[int | None, Parameter(alias="-k")],
+    )
 
 _CONTEXT = 45  # characters on either side in a concordance
 _ONE_LINE = str.maketrans("\t\r\n", "   ")
@@ -54,14 +67,8 @@ def fit(
     /,
     *,
     output: Output,
-    method: str = "topics",
-    max_senses: Annotated[int | None, Parameter(alias="-k")] = None,
     word_model: Path | None = None,
-    n_examples: int = 3,
-    keep_texts: bool = False,
-    iterations: int = 1,
-    vote_window: int = 5,
-    from_scratch: bool = False,
+    method: Method | None = None,
     reading: Input | None = None,
     run: Run | None = None,
     training: Training | None = None,
@@ -70,35 +77,13 @@ def fit(
 
     Parameters
     ----------
-    method
-        topics, or the paper's k-embeddings.
-    max_senses
-        The most senses of one word: 8, or 5 for k-embeddings, whose K it is.
     word_model
         A model from `words fit`, to serve as phase 1.
-    n_examples
-        Passages of the text that show each sense.
-    keep_texts
-        Save those passages in the model. Otherwise they are read from the text when needed.
-    iterations
-        How often k-embeddings tags the text and trains the senses.
-    vote_window
-        Neighbours on either side that vote in k-embeddings.
-    from_scratch
-        Train the senses from random vectors, not from their words'.
     """
     words = None if word_model is None else open_model(word_model, "words")
     check_new_output(output, [], *filter(None, [words]))
     model = facetsense.SenseEmbeddings(
-        method,
-        max_senses,
-        word_model=words,
-        n_examples=n_examples,
-        keep_texts=keep_texts,
-        iterations=iterations,
-        vote_window=vote_window,
-        from_scratch=from_scratch,
-        pretokenized=bool(words and words.pretokenized),
+        word_model=words, pretokenized=bool(words and words.pretokenized), **given(method)
     )
     train(model, model.fit, corpus, output, reading, training, run)
 

@@ -1,5 +1,6 @@
 """Documents in batches of about one size, which is how they are tokenised."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,11 +13,12 @@ from numpy.typing import NDArray
 from facetsense.documents import document
 from facetsense.documents.document import Document
 from facetsense.documents.markup import may_hold_markup, one_line
-from facetsense.documents.reader import InMemory, Input, Reader
-from facetsense.documents.source import Recorder
+from facetsense.documents.reader import Documents, InMemory, Input, Reader, inputs_of
+from facetsense.documents.source import Recorder, Source
 from facetsense.documents.tables.frames import is_frame
 from facetsense.documents.values import document_of
 from facetsense.errors import InputError
+from facetsense.formats.files import check_not_input
 
 _MOST_DOCUMENTS = 4096  # their other columns take memory too
 
@@ -188,6 +190,20 @@ def read_batches(source: Input, reader: Reader, number: int = 0) -> Iterator[Bat
         batch.input, batch.passage = number, passage
         passage += batch.passage_count()
         yield batch
+
+
+def query_batches(
+    documents: Documents | None, source: Source, is_verbatim: bool, output: os.stat_result | None
+) -> Iterator[Batch]:
+    """For a model with this `source`: the documents, or else its own. None may be `output`."""
+    inputs = source.verified_inputs() if documents is None else inputs_of(documents.source)
+    choices = source.given if documents is None else documents.choices
+    reader = Reader(choices, source.chosen, is_verbatim=is_verbatim)
+    for one in inputs:
+        path = one.open_file if isinstance(one, InMemory) else one.path
+        if output is not None and path is not None:
+            check_not_input(str(path), output, [path])
+        yield from read_batches(one, reader)
 
 
 def recorded_batches(

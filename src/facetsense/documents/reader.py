@@ -77,14 +77,14 @@ class Documents:
         self.choices = Choices(columns or None, name, sheet, header, unit, format, encoding)
 
     @classmethod
-    def of(cls, source: Any, **choices: Any) -> Self:
+    def _of(cls, source: Any, **choices: Any) -> Self:
         """The source, with these choices where it has made none."""
         if isinstance(source, Documents):
             made = {k: v for k, v in asdict(source.choices).items() if v is not None}
             source, choices = source.source, choices | made
         return cls(source, **choices)
 
-    def is_table(self) -> bool:
+    def _is_table(self) -> bool:
         """Whether the source is a dataframe or a path, and so may have columns."""
         first = self.source[0] if isinstance(self.source, list) and self.source else None
         return (

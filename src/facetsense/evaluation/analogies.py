@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facetsense.evaluation.benchmark_files import Analogies
-from facetsense.senses.estimator import SenseEmbeddings
+from facetsense.senses.inventory import Inventory
+from facetsense.text.corpus import Ids
 from facetsense.vectors import Matrix, WordVectors, unit_rows
 
 Questions = NDArray[np.intp]  # four word numbers a row
@@ -14,9 +15,8 @@ Questions = NDArray[np.intp]  # four word numbers a row
 _BLOCK_CELLS = 1 << 23
 
 
-def concept_vectors(model: SenseEmbeddings) -> Iterator[Matrix]:
+def concept_vectors(inventory: Inventory, concepts: Ids) -> Iterator[Matrix]:
     """Each word as it is tagged with one concept or, if it never is, in its commonest sense."""
-    inventory, concepts = model.inventory_, model.concepts_
     for concept in np.unique(concepts[concepts >= 0]):
         senses, tagged = inventory.starts[:-1].copy(), np.flatnonzero(concepts == concept)
         senses[inventory.word_of[tagged]] = tagged
@@ -29,7 +29,7 @@ def known_questions(
     """The questions whose words are all among the commonest, and their categories' numbers."""
     categories = list(data.categories.values())
     asked = {word for questions in categories for question in questions for word in question}
-    rows = {word: words.row(word) if word in words else commonest for word in asked}
+    rows = {word: words._row(word) if word in words else commonest for word in asked}
     numbered = [[*map(rows.get, q), i] for i, questions in enumerate(categories) for q in questions]
     table = np.array(numbered, np.intp).reshape(-1, 5)
     table = table[(table[:, :4] < commonest).all(axis=1)]

@@ -15,13 +15,15 @@ from facetsense.documents.source import Source
 from facetsense.errors import InputError
 from facetsense.evaluation import classifiers
 from facetsense.evaluation.labels import MOST_ITEMS, Labels, read_labels
-from facetsense.facets.atlas import Atlas, region_evidence
-from facetsense.facets.directions import best_words, fit_directions
+from facetsense.facets.estimator import ConceptualSpace
+from facetsense.facets.fitted import FittedSpace
 from facetsense.facets.inputs import Inputs, Names, Vectors, read_inputs
-from facetsense.facets.space import ConceptualSpace
+from facetsense.facets.methods import find_method
+from facetsense.facets.queries import region_likelihood
+from facetsense.facets.words.directions import best_words, fit_directions
 from facetsense.progress import stage
 from facetsense.results import Results
-from facetsense.vectors import Matrix, unit_rows
+from facetsense.vectors import Matrix, nearest_rows, unit_rows
 
 Columns = Mapping[str, Collection[Any]]
 
@@ -29,7 +31,6 @@ _WORDS_OF_THE_WHOLE, _WORDS_OF_A_FACET = 2000, 200
 _YES = "always yes"
 _EXAMPLES, _DRAWS = (5, 20), 10
 _NEIGHBOURS, _MATCHING_ITEMS = 10, 3000
-_OVERLAPS, _CLUSTERS = (0.3, 0.5, 0.7), (50, 100, 200)
 
 
 class Classified(NamedTuple):
@@ -76,9 +77,30 @@ class Trial(NamedTuple):
 
 
 def evaluate_facets(space: ConceptualSpace, labels: Columns, seed: int = 0) -> FacetEvaluation:
-    """`labels` maps each column's name to a label, a list of labels or `None` for each item."""
-    atlas, columns = space.atlas_, _read(space, labels, seed)
-    views = _facet_parts(atlas), [atlas.items]
+    """Test a space's facets on labels that it never saw, beside the whole space.
+
+    Parameters
+    ----------
+    space : ConceptualSpace
+        A fitted one.
+    labels : mapping
+        From each column's name to a label, a list of labels or `None` for each item.
+    seed : int, default=0
+        Of the rows' split and the examples that are drawn.
+
+    Returns
+    -------
+    classifiers, few_shot, matches : lists of named tuples
+        The F1 of the paper's classifiers; the precision of ranking from a few examples; and the
+        facet that suits each column best on half of the items, with its score on the other half.
+
+    Raises
+    ------
+    FacetsenseError
+        If the labels do not line up with the items, or no class has 25 members.
+    """
+    fitted, columns = space._fitted, _read(space, labels, seed)
+    views = _facet_parts(fitted), [fitted.items]
     ours, whole = (classify(space, labels, is_whole, seed) for is_whole in (False, True))
     return FacetEvaluation(
         Results(
@@ -87,7 +109,7 @@ def evaluate_facets(space: ConceptualSpace, labels: Columns, seed: int = 0) -> F
             if title != _YES
         ),
         Results(row for name in columns for row in _few_shot(name, views, columns[name], seed)),
-        Results(_match(name, atlas, column) for name, column in columns.items()),
+        Results(_match(name, fitted, column) for name, column in columns.items()),
     )
 
 
@@ -95,11 +117,11 @@ def classify(
     space: ConceptualSpace, labels: Columns, whole_space: bool, seed: int = 0
 ) -> dict[tuple[str, str], float]:
     """The test F1 for each column and classifier, on the facets or on the whole space."""
-    atlas, columns, scores = space.atlas_, _read(space, labels, seed), {}
-    parts = [atlas.items] if whole_space else _facet_parts(atlas)
+    fitted, columns, scores = space._fitted, _read(space, labels, seed), {}
+    parts = [fitted.items] if whole_space else _facet_parts(fitted)
     with stage("Classifying", len(columns), "") as advance:
         n_words = _WORDS_OF_THE_WHOLE if whole_space else _WORDS_OF_A_FACET
-        features = [_word_features(atlas, parts, n_words, seed)]
+        features = [_word_features(fitted, parts, n_words, seed)]
         for name, column in columns.items():
             for title, classifier, inputs in (
                 (_YES, classifiers.always_yes, parts),
@@ -121,27 +143,45 @@ def tune(
     vectors: Vectors = None,
     seed: int = 0,
 ) -> Results[Trial]:
-    """Fit `space` with the paper's best `overlap` and `n_clusters`, and return every trial.
+    """Fit a space with the `overlap` and `n_clusters` that serve some labels best, as in the paper.
 
-    The best has the highest F1 of the SVM on the tuning rows. The test rows of
-    `evaluate_facets` with the same seed play no part.
+    The best has the highest F1 of the SVM on the tuning rows. The test rows of `evaluate_facets`
+    with the same seed play no part.
+
+    Parameters
+    ----------
+    space : ConceptualSpace
+        With one of the paper's agglomerative methods. It is left fitted with the best values.
+    labels, seed
+        As in `evaluate_facets`.
+    texts, names, vectors
+        As in `ConceptualSpace.fit`.
+
+    Returns
+    -------
+    list of named tuples
+        Each trial's `overlap`, `n_clusters` and `f1`, best first.
+
+    Raises
+    ------
+    FacetsenseError
+        If the method has neither parameter, or as in `fit` and `evaluate_facets`.
     """
-    if not space.method.endswith("-agg"):
+    if not (grid := find_method(space.method).tuned):
         raise InputError(f"The method {space.method!r} has neither value to tune.")
     inputs = read_inputs(texts, None, names, vectors)
-    overlaps = [space.overlap] if space.method == "cos-inc-agg" else _OVERLAPS
     trials, trial_vectors = [], inputs.vectors
-    for overlap, n_clusters in product(overlaps, _CLUSTERS):
+    for values in product(*grid.values()):
         encoder = space.encoder if trial_vectors is None else None
-        trial = clone(space).set_params(overlap=overlap, n_clusters=n_clusters, encoder=encoder)
-        parts = _facet_parts(
-            trial._fit_inputs(Inputs(inputs.descriptions, None, trial_vectors, Source())).atlas_
-        )
-        if trial_vectors is None and trial.atlas_.is_placed.all():
-            trial_vectors = trial.embedding_  # the same in every trial, so it is made once
-        columns = _read(trial, labels, seed).values()
+        trial = clone(space).set_params(**dict(zip(grid, values, strict=True)), encoder=encoder)
+        fitted = trial._fit_inputs(
+            Inputs(inputs.descriptions, None, trial_vectors, Source())
+        )._fitted
+        if trial_vectors is None and fitted.is_placed.all():
+            trial_vectors = fitted.items  # the same in every trial, so it is made once
+        parts, columns = _facet_parts(fitted), _read(trial, labels, seed).values()
         f1 = np.mean([classifiers.mean_f1(classifiers.svm, parts, c)[0] for c in columns])
-        trials.append(Trial(overlap, n_clusters, float(f1)))
+        trials.append(Trial(trial.overlap, trial.n_clusters, float(f1)))
     trials.sort(key=lambda trial: -trial.f1)
     space.set_params(overlap=trials[0].overlap, n_clusters=trials[0].n_clusters)
     space._fit_inputs(inputs)
@@ -151,24 +191,25 @@ def tune(
 def _read(space: ConceptualSpace, labels: Columns, seed: int) -> dict[str, Labels]:
     if not isinstance(labels, Mapping) or not labels:
         raise InputError('Give the labels by column: {"genre": [one cell for each item]}.')
-    placed = space.atlas_.is_placed
+    placed = space._fitted.is_placed
     return {name: read_labels(name, cells, placed, seed) for name, cells in labels.items()}
 
 
-def mentions_of(atlas: Atlas) -> sparse.csr_array:
+def mentions_of(fitted: FittedSpace) -> sparse.csr_array:
     """Which items use each word."""
-    entries = np.ones(len(atlas.used), np.float32), atlas.used.astype(np.int32), atlas.word_starts
-    return sparse.csr_array(entries, (len(atlas.items), len(atlas.words))).T.tocsr()
+    starts, words, _ = fitted.word_counts
+    entries = np.ones(len(words), np.float32), words.astype(np.int32), starts
+    return sparse.csr_array(entries, (len(fitted.items), len(fitted.words))).T.tocsr()
 
 
-def _facet_parts(atlas: Atlas) -> list[Matrix]:
-    return [atlas.items @ facet.basis.T for facet in atlas.facets]
+def _facet_parts(fitted: FittedSpace) -> list[Matrix]:
+    return [fitted.items @ facet.basis.T for facet in fitted.facets]
 
 
-def _word_features(atlas: Atlas, parts: list[Matrix], n_words: int, seed: int) -> Matrix:
+def _word_features(fitted: FittedSpace, parts: list[Matrix], n_words: int, seed: int) -> Matrix:
     """The items along the directions of each part's best words, which is what trees get."""
-    rows = np.random.default_rng(seed).permutation(np.flatnonzero(atlas.is_placed))[:MOST_ITEMS]
-    mentions = mentions_of(atlas)[:, rows]
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(fitted.is_placed))[:MOST_ITEMS]
+    mentions = mentions_of(fitted)[:, rows]
     mentions = mentions[np.flatnonzero(np.diff(mentions.indptr) > 1)]
     features = []
     for part in parts:
@@ -184,7 +225,7 @@ def _nearness(parts: list[Matrix], examples: NDArray[np.intp]) -> Any:
 
 
 def _region(parts: list[Matrix], examples: NDArray[np.intp]) -> Any:
-    return sum(region_evidence(part, examples)[0] for part in parts)
+    return sum(region_likelihood(part, examples)[0] for part in parts)
 
 
 def _few_shot(
@@ -209,13 +250,17 @@ def agreement(points: Matrix | None, labels: Labels) -> float:
     if points is None:
         return float((shared.sum(axis=1) - 1).mean() / (len(classes) - 1))
     unit = unit_rows(points[labels.rows[:_MATCHING_ITEMS]])
-    cosines = unit @ unit.T
-    np.fill_diagonal(cosines, -np.inf)
-    nearest = np.argpartition(-cosines[sizes > 0], _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
+    nearest = nearest_rows(unit, np.flatnonzero(sizes > 0), min(_NEIGHBOURS, len(unit) - 1))
     return float(np.take_along_axis(shared, nearest, axis=1).mean())
 
 
-def _match(name: str, atlas: Atlas, labels: Labels) -> ColumnMatch:
-    scores = [agreement(part, labels) for part in _facet_parts(atlas)]
-    baselines = agreement(atlas.items, labels), agreement(None, labels)
-    return ColumnMatch(name, atlas.facets[np.argmax(scores)].name, max(scores), *baselines)
+def best_part(parts: list[Matrix], labels: Labels) -> tuple[int, Labels]:
+    """The part that suits the labels best on half of their rows, and the other half."""
+    choosing, testing = (Labels(labels.rows[i::2], labels.classes[i::2]) for i in (0, 1))
+    return int(np.argmax([agreement(part, choosing) for part in parts])), testing
+
+
+def _match(name: str, fitted: FittedSpace, labels: Labels) -> ColumnMatch:
+    best, held_out = best_part(parts := _facet_parts(fitted), labels)
+    scores = (agreement(points, held_out) for points in (parts[best], fitted.items, None))
+    return ColumnMatch(name, fitted.facets[best].name, *scores)

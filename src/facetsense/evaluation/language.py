@@ -11,9 +11,8 @@ from facetsense.evaluation import benchmark_files as files
 from facetsense.evaluation.analogies import answer_ranks, concept_vectors, known_questions
 from facetsense.formats.files import PathLike
 from facetsense.results import Results
-from facetsense.senses.annotator import DEFAULT_METHOD
 from facetsense.senses.estimator import SenseEmbeddings
-from facetsense.senses.similarity import Reading, similarity
+from facetsense.senses.similarity import WordInContext, similarity
 from facetsense.vectors import WordVectors, unit_rows
 
 COMMONEST = 30_000
@@ -34,7 +33,27 @@ class Score(NamedTuple):
 def evaluate_words(
     vectors: WordVectors, benchmark: PathLike, commonest: int = COMMONEST
 ) -> Results[Score]:
-    """Analogies among the `commonest` words by category, or Spearman's rho on word pairs."""
+    """Score word vectors on analogies or on rated word pairs.
+
+    Parameters
+    ----------
+    vectors : WordVectors
+    benchmark : str or Path
+        A file such as `questions-words.txt`, WordSim-353 or SimLex-999, as it is published.
+    commonest : int, default=30000
+        Analogies are asked among so many words.
+
+    Returns
+    -------
+    list of named tuples
+        With `measure`, `score`, `coverage` and `items`: the accuracy by category and then in
+        total, or Spearman's rho.
+
+    Raises
+    ------
+    FacetsenseError
+        If the file is none of these.
+    """
     check_whole("commonest", commonest, 1)
     data = files.read_benchmark(benchmark)
     if isinstance(data, files.Analogies):
@@ -49,14 +68,34 @@ def evaluate_words(
 def evaluate_senses(
     model: SenseEmbeddings, benchmark: PathLike, commonest: int = COMMONEST
 ) -> Results[Score]:
-    """Analogies, word pairs, SCWS, WiC or CoarseWSD-20, beside the model's phase-1 vectors."""
+    """Score senses on a benchmark, beside the same model's one vector for each word.
+
+    Parameters
+    ----------
+    model : SenseEmbeddings
+        A fitted one.
+    benchmark : str or Path
+        Analogies, word pairs, SCWS, WiC or CoarseWSD-20, as it is published.
+    commonest : int, default=30000
+        Analogies are asked among so many words.
+
+    Returns
+    -------
+    list of named tuples
+        With `measure`, `score`, `baseline`, `coverage` and `items`.
+
+    Raises
+    ------
+    FacetsenseError
+        If the file or folder is none of these.
+    """
     check_whole("commonest", commonest, 1)
     match data := files.read_benchmark(benchmark):
         case files.Analogies():
             return Results(_sense_analogies(model, data, commonest))
         case files.WordPairs():
             plain = _word_similarity(model.word_vectors_, data)
-            mixed = _word_similarity(model.inventory_.mean_vectors(), data)
+            mixed = _word_similarity(model._fitted.inventory.mean_vectors(), data)
             return Results([mixed._replace(baseline=plain.score)])
         case files.RatedUses():
             return Results(_scws(model, data.rows))
@@ -98,10 +137,11 @@ def _sense_analogies(model: SenseEmbeddings, data: files.Analogies, commonest: i
     words = model.word_vectors_
     questions, categories = known_questions(words, data, commonest)
     ranks = answer_ranks(words.matrix[:commonest], questions)
-    if model.method == DEFAULT_METHOD:
-        mixed = model.inventory_.mean_vectors().matrix[:commonest]
+    if (concepts := model._fitted.annotator.get().concepts()) is None:
+        mixed = model._fitted.inventory.mean_vectors().matrix[:commonest]
         return list(_by_category(data, categories, answer_ranks(mixed, questions) == 0, ranks == 0))
-    guesses = [answer_ranks(v[:commonest], questions) == 0 for v in concept_vectors(model)]
+    by_concept = concept_vectors(model._fitted.inventory, concepts)
+    guesses = [answer_ranks(vectors[:commonest], questions) == 0 for vectors in by_concept]
     scores = list(_by_category(data, categories, np.any(guesses, axis=0), ranks == 0))
     k = len(guesses)
     return [
@@ -122,16 +162,16 @@ def _word_similarity(vectors: WordVectors, data: files.WordPairs) -> Score:
 def _similarities(model: SenseEmbeddings, pairs: Pairs) -> tuple[dict[str, Any], NDArray[Any]]:
     """For each measure, the senses' and the baseline's value of each pair, NaN if it is unknown."""
     words = model.word_vectors_
-    measures: dict[str, tuple[Callable[[Reading], Any], bool]] = {
-        "MaxSimC": (lambda reading: reading.likeliest, False),
-        "AvgSimC": (lambda reading: reading.expected, False),
-        "with contexts": (lambda reading: reading.expected, True),
+    measures: dict[str, tuple[Callable[[WordInContext], Any], bool]] = {
+        "MaxSimC": (lambda word: word.likeliest, False),
+        "AvgSimC": (lambda word: word.expected, False),
+        "with contexts": (lambda word: word.expected, True),
     }
     values = {name: np.full((len(pairs), 2), np.nan) for name in measures}
     for i, (*uses, _) in enumerate(pairs):
         spellings = [use.tokens[use.position] for use in uses]
         if all(word in words for word in spellings):
-            a, b = (model.reading(*use) for use in uses)
+            a, b = (model._fitted.in_context(*use) for use in uses)
             plain_a, plain_b = unit_rows(words[spellings])
             for name, (vector, with_contexts) in measures.items():
                 contexts = (a.context, b.context) if with_contexts else None

@@ -11,7 +11,7 @@ from facetsense.explorer.content import facets_content, senses_content
 from facetsense.formats.files import PathLike, check_output, write_bytes
 
 if TYPE_CHECKING:
-    from facetsense.facets.space import ConceptualSpace
+    from facetsense.facets.estimator import ConceptualSpace
     from facetsense.senses.estimator import SenseEmbeddings
 
 _SCRIPTS = {
@@ -23,7 +23,20 @@ _SCRIPTS = {
 def explore(
     model: "ConceptualSpace | SenseEmbeddings", path: PathLike, title: str = "facetsense"
 ) -> None:
-    """Write a page for a facets or senses model. It makes no network request."""
+    """Write one HTML page on which to explore a model. It makes no network request.
+
+    Parameters
+    ----------
+    model : ConceptualSpace or SenseEmbeddings
+        A fitted one. The page of a senses model holds its examples.
+    path : str or Path
+    title : str, default="facetsense"
+
+    Raises
+    ------
+    FacetsenseError
+        If the model is of another kind, or the file cannot be written or is one that it read.
+    """
     if (kind := getattr(model, "kind", None)) not in _SCRIPTS:
         raise InputError("The explorer shows a facets model or a senses model. Fit one of those.")
     check_output(path, model._files_read)

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from facetsense.facets import atlas as arithmetic
+from facetsense.facets import queries
 from facetsense.facets.layout import facet_map
 from facetsense.vectors import Matrix
 
 if TYPE_CHECKING:
-    from facetsense.facets.space import ConceptualSpace
+    from facetsense.facets.estimator import ConceptualSpace
     from facetsense.senses.estimator import SenseEmbeddings
 
 ITEM_NUMBERS, WORD_NUMBERS, MOST_SENSES = 2_000_000, 300_000, 25_000
@@ -18,24 +18,24 @@ _MOST_ITEMS, _LONGEST_NAME, _AMBIGUOUS = 20_000, 120, 120
 
 
 def facets_content(space: "ConceptualSpace") -> dict[str, Any]:
-    atlas = space.atlas_
-    width, placed = atlas.items.shape[1], np.flatnonzero(atlas.is_placed)
+    fitted = space._fitted
+    width, placed = fitted.items.shape[1], np.flatnonzero(fitted.is_placed)
     n_items = min(ITEM_NUMBERS // width, _MOST_ITEMS)
     rows = np.sort(np.random.default_rng(0).permutation(placed)[:n_items])
-    commonest = np.arange(min(len(atlas.words), WORD_NUMBERS // width))
-    words = np.unique(np.concatenate([commonest, *atlas.facet_words]))
-    items, notes = atlas.items[rows], []
+    commonest = np.arange(min(len(fitted.words), WORD_NUMBERS // width))
+    words = np.unique(np.concatenate([commonest, *fitted.facet_words]))
+    items, notes = fitted.items[rows], []
     if len(rows) < len(placed):
         notes.append(f"This page holds a random {len(rows):,} of the {len(placed):,} items.")
-    if len(placed) < len(atlas.items):
-        notes.append(f"{len(atlas.items) - len(placed):,} items without usable text are left out.")
-    if len(words) < len(atlas.words):
+    if len(placed) < len(fitted.items):
+        notes.append(f"{len(fitted.items) - len(placed):,} items without usable text are left out.")
+    if len(words) < len(fitted.words):
         notes.append(
-            f"More and less know the commonest {len(words):,} of {len(atlas.words):,} words."
+            f"More and less know the commonest {len(words):,} of {len(fitted.words):,} words."
         )
     facets = []
-    for facet, own in zip(atlas.facets, atlas.facet_words, strict=True):
-        points, arrows = facet_map(items, facet.basis, atlas.directions[own])
+    for facet, own in zip(fitted.facets, fitted.facet_words, strict=True):
+        points, arrows = facet_map(items, facet.basis, fitted.directions[own])
         facets.append(
             {
                 "name": facet.name,
@@ -49,14 +49,14 @@ def facets_content(space: "ConceptualSpace") -> dict[str, Any]:
         )
     return {
         "width": width,
-        "names": [atlas.names[row][:_LONGEST_NAME] for row in rows],
+        "names": [fitted.names[row][:_LONGEST_NAME] for row in rows],
         "rows": rows.tolist(),
         "items": _packed(items),
-        "words": [atlas.words[word] for word in words],
-        "directions": _packed(atlas.directions[words]),
+        "words": [fitted.words[word] for word in words],
+        "directions": _packed(fitted.directions[words]),
         "facets": facets,
-        "steering": arithmetic.STEERING._asdict(),
-        "notable": arithmetic.NOTABLE,
+        "steering": queries.STEERING._asdict(),
+        "notable": queries.NOTABLE,
         "notes": notes,
     }
 
@@ -66,7 +66,7 @@ def _packed(matrix: Matrix, dtype: str = "<f4") -> str:
 
 
 def senses_content(model: "SenseEmbeddings") -> dict[str, Any]:
-    inventory = model.inventory_
+    inventory = model._fitted.inventory
     n_words = int(np.searchsorted(inventory.starts, MOST_SENSES, side="right")) - 1
     words: dict[str, list[Any]] = {}
     for sense in inventory.describe(range(inventory.starts[n_words])):

@@ -1,4 +1,4 @@
-// The arithmetic of facets/atlas.py. A matrix is a list of rows.
+// The arithmetic of facets/queries.py. A matrix is a list of rows.
 function unpack(text, width, Type = Float32Array) {
   const characters = atob(text);
   const bytes = new Uint8Array(characters.length);

@@ -11,11 +11,18 @@ class Facet:
 
     Attributes
     ----------
-    words : the facet's own words, most telling first.
-    related : further words that the subspace models well.
-    examples : for each of the first words, the item that has most of it.
-    reliability : from 0 to 1, how well two halves of the items agree on the words' directions.
-    basis : orthonormal rows, in the coordinates of the whole space.
+    name : str
+        Yours, or its first three words.
+    words : tuple of str
+        The facet's own words, most salient first.
+    related : tuple of str
+        Further words that the subspace models well.
+    examples : tuple of str
+        For each of the first words, the item that has most of it.
+    reliability : float
+        From 0 to 1, how well two halves of the items agree on the words' directions.
+    basis : array of shape (n_dimensions, width)
+        Orthonormal rows, in the coordinates of the whole space.
     """
 
     name: str

@@ -39,10 +39,10 @@ def read_inputs(
 ) -> Inputs:
     """`remembered` are the columns of a fit, which hold for those that are not given."""
     name_column = names if isinstance(names, str) else None
-    documents = Documents.of(texts, text=text, name=name_column)
+    documents = Documents._of(texts, text=text, name=name_column)
     if isinstance(vectors, str | os.PathLike) and Path(vectors).suffix.lower() == ".npy":
         vectors = _load(vectors)
-    if vectors is None and remembered is not None and documents.is_table():
+    if vectors is None and remembered is not None and documents._is_table():
         vectors = remembered.vectors
     column = os.fspath(vectors) if isinstance(vectors, str | os.PathLike) else None
     with_names = with_names and (names is None or name_column is not None)

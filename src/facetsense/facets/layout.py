@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facetsense.facets.reduction import reduce_width
+from facetsense.facets.embedding.reduction import reduce_width
 from facetsense.vectors import Matrix, unit_rows
 
 

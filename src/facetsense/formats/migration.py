@@ -2,24 +2,68 @@
 
 from typing import Any
 
+import numpy as np
+
 Fields = dict[str, Any]
 
 
 def migrated(version: int, kind: str, params: Fields, state: Fields) -> tuple[Fields, Fields]:
     if version == 1 and kind == "senses":
-        params, state = params | {"keep_texts": True}, _renamed(state, _SENSE_FIELDS)
-    elif version == 1 and kind == "facets":
-        # The sense model within a space only reads texts, so nothing ever showed its passages.
-        unused = {f"placement.reader.senses.{name}" for name in _SENSE_FIELDS}
-        state = {name: value for name, value in state.items() if name not in unused}
+        return params | {"keep_texts": True}, _senses_from_1(params, state)
+    if version == 1 and kind == "facets":
+        return params, _facets_from_1(params, state)
     return params, state
 
 
-_SENSE_FIELDS = {
-    "senses.passages": "examples.passages",
-    "senses.rare_words": "examples.rare_words",
-}
+def _senses_from_1(params: Fields, state: Fields) -> Fields:
+    method = "k-embeddings" if "annotator.rounds" in state else "topics"
+    names = {
+        "senses.passages": "examples.passages",
+        "senses.rare_words": "examples.rare_words",
+        "senses.clues": "senses.context_words",
+        "annotator.use_starts": "annotator.cluster_starts",
+        "annotator.use_topics": "annotator.centroids",
+        "annotator.use_shares": "annotator.cluster_shares",
+        "annotator.use_senses": "annotator.cluster_senses",
+    }
+    return _renamed(state, names) | {"method": method, "pretokenized": params["pretokenized"]}
 
 
-def _renamed(state: Fields, names: dict[str, str]) -> Fields:
-    return {names.get(name, name): value for name, value in state.items()}
+def _facets_from_1(params: Fields, state: Fields) -> Fields:
+    names = {
+        "atlas.word_starts": "word_counts.starts",
+        "atlas.used": "word_counts.words",
+        "atlas.": "",
+        "placement.frame.": "embedder.",
+        "placement.reader.": "embedder.features.",
+        "placement.": "embedder.",
+    }
+    state = _renamed(state, names)
+    if sense_params := state.pop("embedder.features.senses"):
+        prefix = "embedder.features.senses."
+        senses = {k.removeprefix(prefix): state.pop(k) for k in list(state) if k.startswith(prefix)}
+        # A space never showed its sense model's passages, so it does not take them along.
+        senses = _senses_from_1(sense_params, senses)
+        state |= {prefix + k: v for k, v in senses.items() if not k.startswith("examples.")}
+    fields = "name", "words", "related", "examples", "reliability"
+    # `method` may have been set after the fit, and then says nothing about the embedding.
+    embedding = state.pop("embedder.kind")
+    is_default = params["method"] == "contrast"
+    is_other = embedding == ("mds" if is_default else "lsa")
+    return state | {
+        "facets": [dict(zip(fields, facet, strict=True)) for facet in state["facets"]],
+        "method": ("inc-agg" if is_default else "contrast") if is_other else params["method"],
+        "word_counts.counts": np.ones(len(state["word_counts.words"]), np.uint8),
+        "word_reliability": np.full(len(state["words"]), np.nan, np.float32),
+        "embedder.features.spelling": 1,
+    }
+
+
+def _renamed(state: Fields, prefixes: dict[str, str]) -> Fields:
+    """By the first prefix that a field's name has."""
+
+    def new_name(name: str) -> str:
+        old = next((prefix for prefix in prefixes if name.startswith(prefix)), None)
+        return name if old is None else prefixes[old] + name.removeprefix(old)
+
+    return {new_name(name): value for name, value in state.items()}

@@ -2,9 +2,9 @@
 
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,39 @@ class SavedModel(NamedTuple):
     kind: str
     params: dict[str, Any]
     state: State
+
+
+class Saveable(Protocol):
+    def state(self) -> State: ...
+
+
+Part = TypeVar("Part", bound=Saveable)
+
+
+class Deferred(Generic[Part]):
+    """A part of a model that is built from its saved state when it is first used.
+
+    Queries that do without the part then do without its slow imports too.
+    """
+
+    def __init__(self, state: State, build: Callable[[State], Part] | None) -> None:
+        self._state, self._build = state, build
+        self._part: Part | None = None
+
+    @classmethod
+    def of(cls, built: Part) -> "Deferred[Part]":
+        deferred = cls({}, None)
+        deferred._part = built
+        return deferred
+
+    def get(self) -> Part:
+        if self._part is None:
+            assert self._build is not None
+            self._part = self._build(self._state)
+        return self._part
+
+    def state(self) -> State:
+        return self._state if self._part is None else self._part.state()
 
 
 def nested(prefix: str, state: State) -> State:

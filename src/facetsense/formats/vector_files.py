@@ -16,7 +16,7 @@ from facetsense.formats.input_files import InputFile
 from facetsense.formats.text_files import SAVE_AS_UTF8, read_chunks
 
 Matrix = NDArray[np.float32]
-Block = tuple[list[str], Matrix]
+Rows = tuple[list[str], Matrix]
 
 FORMATS = ("text", "binary", "glove")
 MAX_DIMENSIONS = 65_536
@@ -28,7 +28,7 @@ _NOT_IN_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _UNWRITABLE = re.compile(r"[\x00-\x20\ud800-\udfff]")
 
 
-def read_vectors(file: InputFile, limit: int | None = None) -> Block:
+def read_vectors(file: InputFile, limit: int | None = None) -> Rows:
     """Tell the format from the content, and return the words and their matrix."""
     if limit is not None:
         check_whole("limit", limit, 1)
@@ -42,7 +42,7 @@ def read_vectors(file: InputFile, limit: int | None = None) -> Block:
     return _without_odd_words(*block, file)
 
 
-def _read(path: InputFile, limit: int | None) -> Block:
+def _read(path: InputFile, limit: int | None) -> Rows:
     words: list[str] = []
     blocks = []
     for block_words, block in _binary_blocks(path) if _is_binary(path) else _text_blocks(path):
@@ -55,7 +55,7 @@ def _read(path: InputFile, limit: int | None) -> Block:
     return words[:limit], np.concatenate(blocks)[:limit]
 
 
-def _without_odd_words(words: list[str], matrix: Matrix, path: InputFile) -> Block:
+def _without_odd_words(words: list[str], matrix: Matrix, path: InputFile) -> Rows:
     distinct = set(words)
     if len(distinct) == len(words) and "" not in distinct:
         return words, matrix
@@ -97,7 +97,7 @@ def _is_binary(path: InputFile) -> bool:
     return bool(_NOT_IN_TEXT.search(rest))
 
 
-def _binary_blocks(path: InputFile) -> Iterator[Block]:
+def _binary_blocks(path: InputFile) -> Iterator[Rows]:
     with path.open() as file:
         count, size = map(int, file.readline().split())
         data, done, cut_words = b"", 0, 0
@@ -157,7 +157,7 @@ def _line_blocks(path: InputFile) -> Iterator[list[tuple[int, str]]]:
         yield [(number, rest)]
 
 
-def _text_blocks(path: InputFile) -> Iterator[Block]:
+def _text_blocks(path: InputFile) -> Iterator[Rows]:
     header, size, done = None, None, 0
     for lines in _line_blocks(path):
         if lines and size is None:
@@ -172,7 +172,7 @@ def _text_blocks(path: InputFile) -> Iterator[Block]:
         _check_count(path, header[0], done)
 
 
-def _parse_lines(lines: list[tuple[int, str]], size: int, path: InputFile) -> Block:
+def _parse_lines(lines: list[tuple[int, str]], size: int, path: InputFile) -> Rows:
     rows = [line.replace("\t", " ").strip(" ").partition(" ") for _, line in lines]
     matrix = with_polars(_parse_numbers, "\n".join(row[2] for row in rows).encode(), size)
     if matrix is not None and len(matrix) == len(rows) and np.isfinite(matrix).all():

@@ -8,17 +8,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from facetsense.documents.source import Source, SourceError
+from facetsense.documents.source import Source
 from facetsense.errors import warn
 from facetsense.formats.model_file import State
 from facetsense.text.corpus import LINE_END, Ids
-from facetsense.text.excerpts import excerpts
+from facetsense.text.excerpts import NOWHERE, read_excerpts
 from facetsense.text.tokens import fold
 
 WordOf = Callable[[int], str]  # from a sense to its word
 
 REACH = 10  # words on either side
-NOWHERE = -1
 _GROWTH = 16  # each pass over the source reads so many times as many senses ahead as the last
 
 _reading = threading.RLock()
@@ -42,7 +41,7 @@ class Examples:
     passages: TokenPassages | None = None
     _texts: dict[int, tuple[str, ...]] = field(default_factory=dict)
     _expected: set[int] = field(default_factory=set)
-    _lost_inputs: set[int] = field(default_factory=set)
+    _reported: set[int] = field(default_factory=set)  # the inputs that are known to be lost
     _ahead: int = 0
 
     def expect(self, sense: int) -> None:
@@ -63,46 +62,25 @@ class Examples:
 
     def _read(self, wanted: Iterable[int], word_of: WordOf) -> None:
         senses = np.array([sense for sense in wanted if sense not in self._texts], np.intp)
-        places = self.places[senses]
-        found = np.full(places.shape[:2], "", object)
-        rows, slots = np.nonzero(places[..., 0] != NOWHERE)
-        order = np.lexsort(places[rows, slots].T[::-1])
-        rows, slots = rows[order], slots[order]
-        inputs, firsts = np.unique(places[rows, slots, 0], return_index=True)
-        problems = []
-        for number, own in zip(
-            inputs.tolist(), np.split(np.arange(len(rows)), firsts[1:]), strict=False
-        ):
-            own_rows, own_slots = rows[own], slots[own]
-            entries = list(zip(senses[own_rows].tolist(), own_slots.tolist(), strict=True))
-            try:
-                texts = self._from_input(number, entries, word_of)
-            except SourceError as error:
-                self._lost_inputs.add(number)
-                problems.append(error)
-            else:
-                found[own_rows[: len(texts)], own_slots[: len(texts)]] = texts
-        if problems:
-            more = f" So it is with {len(problems) - 1:,} more files." if problems[1:] else ""
-            warn(f"Examples are left out. {problems[0]}{more}")
-        for sense, texts in zip(senses.tolist(), found.tolist(), strict=True):
-            self._texts[sense] = tuple(filter(None, texts))
+        rows, slots = np.nonzero(self.places[senses, :, 0] != NOWHERE)
+        places = self.places[senses[rows], slots]
+        excerpts, problems = read_excerpts(self.source, places, REACH)
+        if self.passages:
+            problems = {i: error for i, error in problems.items() if self.source.inputs[i]}
+        if new := [error for i, error in problems.items() if i not in self._reported]:
+            more = f" So it is with {len(new) - 1:,} more files." if new[1:] else ""
+            warn(f"Examples are left out. {new[0]}{more}")
+        self._reported.update(problems)
 
-    def _from_input(
-        self, number: int, entries: list[tuple[int, int]], word_of: WordOf
-    ) -> list[str]:
-        """`entries` are (sense, example), in the order of their places."""
-        if self.passages and self.source.inputs[number] is None:
-            return [self.passages.spell(*entry) for entry in entries]
-        if number in self._lost_inputs:
-            return []
-        places = self.places[tuple(np.transpose(entries))][:, 1:]
-        found = excerpts(self.source.reread(number), places, REACH, self.source.is_verbatim)
-        # A list in memory has no digest, and may have been changed since the fit.
-        return [
-            text if fold(word) == fold(word_of(sense)) else ""
-            for (sense, _), (word, text) in zip(entries, found, strict=False)
-        ]
+        texts: dict[int, list[str]] = {sense: [] for sense in senses.tolist()}
+        entries = senses[rows].tolist(), slots.tolist(), places[:, 0].tolist(), excerpts
+        for sense, slot, number, excerpt in zip(*entries, strict=True):
+            # A list in memory has no digest, and may have been changed since the fit.
+            if excerpt is not None and fold(excerpt.token) == fold(word_of(sense)):
+                texts[sense].append(excerpt.text)
+            elif self.passages and self.source.inputs[number] is None:
+                texts[sense].append(self.passages.spell(sense, slot))
+        self._texts |= {sense: tuple(filter(None, found)) for sense, found in texts.items()}
 
     def state(self, word_of: WordOf | None) -> State:
         """With the senses' words, the texts themselves. Without, only where they are."""

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facetsense.errors import NotFoundError
-from facetsense.formats.model_file import State
 from facetsense.results import Results
 from facetsense.senses.examples import Examples
+from facetsense.senses.numbering import word_of
 from facetsense.text.corpus import LINE_END, Ids
 from facetsense.vectors import Matrix, WordVectors, best_first, unit_rows
 
 _NEIGHBOURS, _BLOCK = 10, 256
-_STEADY_COUNT = 20  # a rarer sense's vector is near many others by chance
+_RELIABLE_COUNT = 20  # a rarer sense's vector is near many others by chance
 
 
 class Ambiguity(NamedTuple):
@@ -45,17 +45,27 @@ class _ReadOnDemand:
 
 @dataclass(frozen=True)
 class Sense:
-    """One meaning of a word. `bank#1` is the commonest sense of *bank*.
-
-    `confidence`, from 0 to 1, and `fallback` are set by `disambiguate`. `fallback` is true
-    where the context said nothing, so that the commonest sense was taken.
+    """One meaning of a word.
 
     Attributes
     ----------
-    share : of the word's tokens.
-    neighbours : words that could stand in its place.
-    context_words : words that tell this sense, most telling first.
-    examples : passages of the corpus as it was written, read from there when first asked for.
+    label : str
+        Such as "bank#1", which is the commonest sense of *bank*.
+    word : str
+    count : int
+        Its uses in the corpus.
+    share : float
+        Of the word's uses.
+    neighbours : tuple of str
+        Words that could stand in its place.
+    context_words : tuple of str
+        Words that occur near this sense more than chance would have it, most telling first.
+    examples : tuple of str
+        Passages of the corpus as it was written, read from there when first asked for.
+    confidence : float or None
+        From 0 to 1. Set by `disambiguate`.
+    fallback : bool
+        Set by `disambiguate` where the context said nothing, so the commonest sense was taken.
     """
 
     label: str
@@ -72,7 +82,7 @@ class Sense:
         return vars(self) | {"examples": self.examples}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Inventory:
     """The senses of word w are numbers `starts[w]` to `starts[w + 1]`, commonest first."""
 
@@ -80,24 +90,16 @@ class Inventory:
     starts: NDArray[np.int64]
     counts: NDArray[np.int64]
     matrix: Matrix
-    clues: Ids
+    context_words: Ids  # by sense; LINE_END where it has fewer
     examples: Examples
-    _described: dict[int, Sense] = field(default_factory=dict)
-
-    def state(self) -> State:
-        return {
-            "starts": self.starts,
-            "counts": self.counts,
-            "matrix": self.matrix,
-            "clues": self.clues,
-        }
+    _described: dict[int, Sense] = field(default_factory=dict, init=False)
 
     def word(self, sense: int) -> str:
         return self.words.words[int(self.word_of[sense])]
 
     @cached_property
     def word_of(self) -> NDArray[np.int64]:
-        return np.repeat(np.arange(len(self.words)), np.diff(self.starts))
+        return word_of(self.starts)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -117,7 +119,7 @@ class Inventory:
         return WordVectors([self.labels[sense] for sense in order.tolist()], self.matrix[order])
 
     def of_word(self, word: str) -> range:
-        row = self.words.row(word)
+        row = self.words._row(word)
         return range(self.starts[row], self.starts[row + 1])
 
     def find(self, label: str) -> range:
@@ -138,7 +140,7 @@ class Inventory:
     def mean_vectors(self) -> WordVectors:
         """For each word, the mean of its senses' vectors of length 1, by their shares."""
         weighted = unit_rows(self.matrix) * self.shares.astype(np.float32)[:, None]
-        return self.words.with_matrix(np.add.reduceat(weighted, self.starts[:-1]))
+        return self.words._with_matrix(np.add.reduceat(weighted, self.starts[:-1]))
 
     def ambiguous(self, n: int, min_count: int | None) -> Results[Ambiguity]:
         uses = np.add.reduceat(self.counts, self.starts[:-1])
@@ -148,8 +150,8 @@ class Inventory:
         scores = 1 - np.square(self.mean_vectors().matrix).sum(axis=1)
         found = Results[Ambiguity]()
         for row in best_first(np.where(is_split & (uses >= min_count), scores, -np.inf), n):
-            clues = self.clues[self.starts[row] : self.starts[row + 1], :2]
-            senses = tuple("/".join(self._spell(some)) for some in clues)
+            telling = self.context_words[self.starts[row] : self.starts[row + 1], :2]
+            senses = tuple("/".join(self._spell(some)) for some in telling)
             found.append(
                 Ambiguity(self.words.words[row], float(scores[row]), int(uses[row]), senses)
             )
@@ -171,7 +173,7 @@ class Inventory:
                     count=int(self.counts[sense]),
                     share=float(self.shares[sense]),
                     neighbours=neighbours,
-                    context_words=self._spell(self.clues[sense]),
+                    context_words=self._spell(self.context_words[sense]),
                     examples=partial(self.examples.of, sense, self.word),  # type: ignore[arg-type]
                 )
                 self.examples.expect(sense)
@@ -180,16 +182,16 @@ class Inventory:
     @cached_property
     def _candidates(self) -> tuple[NDArray[np.int64], Matrix]:
         """The words and the vectors of the senses that may be neighbours."""
-        is_steady = self.counts >= _STEADY_COUNT
-        kept = np.flatnonzero(is_steady | (is_steady.sum() < 100 * _NEIGHBOURS))
+        is_reliable = self.counts >= _RELIABLE_COUNT
+        kept = np.flatnonzero(is_reliable | (is_reliable.sum() < 100 * _NEIGHBOURS))
         return self.word_of[kept], unit_rows(self.matrix[kept])
 
     def _neighbours(self, senses: list[int]) -> Iterator[tuple[str, ...]]:
         """Other words, each as near as its nearest sense."""
-        word_of, unit = self._candidates
+        words, unit = self._candidates
         for sense, scores in zip(senses, self.matrix[senses] @ unit.T, strict=True):
-            scores[slice(*np.searchsorted(word_of, self.word_of[sense] + np.arange(2)))] = -np.inf
-            nearest = dict.fromkeys(word_of[best_first(scores, 5 * _NEIGHBOURS)].tolist())
+            scores[slice(*np.searchsorted(words, self.word_of[sense] + np.arange(2)))] = -np.inf
+            nearest = dict.fromkeys(words[best_first(scores, 5 * _NEIGHBOURS)].tolist())
             yield tuple(self.words.words[row] for row in nearest)[:_NEIGHBOURS]
 
     def _spell(self, ids: Ids) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from facetsense.vectors import Matrix
 _CONTEXT_SHARE = 0.25
 
 
-class Reading(NamedTuple):
+class WordInContext(NamedTuple):
     """What a word means in one place."""
 
     likeliest: Matrix  # its likeliest sense's vector, of length 1

@@ -18,14 +18,13 @@ _MOST_REPEATS = 1000  # of one word in one bag, when the bag is spelt out
 
 def encode_descriptions(descriptions: list[Any]) -> Lines:
     """One line for each item, with its case and punctuation. Word counts are spelt out."""
-    from facetsense.text.encoder import encode  # queries about known items need no Numba
+    from facetsense.text.encoder import encode_in_memory  # queries about known items need no Numba
 
     spelt = (
         _spell_out(text, row) if isinstance(text, Mapping) else text
         for row, text in enumerate(descriptions)
     )
-    corpus = encode(list_batches(spelt, is_verbatim=True), words_and_marks)
-    return Lines(corpus.words, corpus.ids.read(0, len(corpus.ids)))
+    return encode_in_memory(list_batches(spelt, is_verbatim=True), words_and_marks)
 
 
 def _spell_out(bag: Mapping[str, Any], row: int) -> list[str]:

@@ -13,6 +13,7 @@ from facetsense.documents.batches import Batch
 from facetsense.errors import InputError
 from facetsense.progress import stage
 from facetsense.text.corpus import LINE_END, BatchStart, Ids, IdStream
+from facetsense.text.lines import Lines
 from facetsense.text.pieces import PieceTable, PieceWords, with_room
 from facetsense.text.tokens import annotated_word, split_at_spaces, tokenize
 from facetsense.threads import map_in_order
@@ -31,7 +32,18 @@ class Encoded(NamedTuple):
 
 def encode(batches: Iterable[Batch], split: Splitter = tokenize) -> Encoded:
     """Each passage makes one line of ids."""
-    return _Encoder(split).encode(batches)
+    encoder = _Encoder(split)
+    ids = IdStream(encoder.numbered(batches))
+    words, counts, final_ids = encoder.ranked()
+    return Encoded(words, counts, ids.renumbered(final_ids), encoder.starts)
+
+
+def encode_in_memory(batches: Iterable[Batch], split: Splitter) -> Lines:
+    """The same as one array, which can be rewritten."""
+    encoder = _Encoder(split)
+    ids = np.concatenate([np.empty(0, np.int32), *encoder.numbered(batches)])
+    words, _, final_ids = encoder.ranked()
+    return Lines(words, final_ids[ids])
 
 
 class _Encoder:
@@ -44,10 +56,10 @@ class _Encoder:
         self._counts = np.zeros(1, np.int64)
         self._pieces, self._piece_words = PieceTable(), PieceWords()
         self._spell = cache(lambda token: annotated_word(token, split is split_at_spaces))
-        self._starts: list[BatchStart] = []
+        self.starts: list[BatchStart] = []
 
-    def encode(self, batches: Iterable[Batch]) -> Encoded:
-        ids = IdStream(self._counted(batches))
+    def ranked(self) -> tuple[list[str], NDArray[np.int64], Ids]:
+        """The words by frequency, their counts, and the final id for each of those given so far."""
         words = list(self._index)[1:]
         for word in words:
             if not isinstance(word, str):
@@ -56,23 +68,22 @@ class _Encoder:
         order = np.argsort(-counts, kind="stable")
         final_ids = np.full(len(words) + 1, LINE_END, np.int32)
         final_ids[order + 1] = np.arange(len(words))
-        ranked = [str(words[i]) for i in order.tolist()]
-        return Encoded(ranked, counts[order], ids.renumbered(final_ids), self._starts)
+        return [str(words[i]) for i in order.tolist()], counts[order], final_ids
 
-    def _counted(self, batches: Iterable[Batch]) -> Iterator[Ids]:
+    def numbered(self, batches: Iterable[Batch]) -> Iterator[Ids]:
         position = 0
         with stage("Reading", None, "words") as advance:
             # One thread numbers the next batch's pieces while this one tokenises the new ones.
-            for batch, pieces in map_in_order(self._numbered, batches, workers=1):
+            for batch, pieces in map_in_order(self._pieces_of, batches, workers=1):
                 ids = self._token_ids(batch) if pieces is None else self._piece_ids(*pieces)
                 self._counts = with_room(self._counts, len(self._index))
                 np.add.at(self._counts, ids, 1)
-                self._starts.append(BatchStart(position, batch.input, batch.passage))
+                self.starts.append(BatchStart(position, batch.input, batch.passage))
                 position += len(ids)
                 advance(len(ids))
                 yield ids
 
-    def _numbered(self, batch: Batch) -> tuple[Batch, tuple[Ids, list[str]] | None]:
+    def _pieces_of(self, batch: Batch) -> tuple[Batch, tuple[Ids, list[str]] | None]:
         return batch, None if batch.has_tokens else self._pieces.number(batch.text)
 
     def _piece_ids(self, numbers: Ids, new: list[str]) -> Ids:

@@ -1,19 +1,30 @@
 """From a position in an encoded corpus back to the text as it was written."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
 from facetsense.documents.document import Document
+from facetsense.documents.source import Source, SourceError
 from facetsense.text.corpus import LINE_END, EncodedCorpus, IdStream
 from facetsense.text.tokens import annotated_word, find_words
 
 Numbers = NDArray[np.int64]
+Span = tuple[int, int]
 
+NOWHERE = -1
 _MARKS_BEFORE = regex.compile(r"(?r)[\p{P}\p{S}]{0,5}")
 _MARKS_AFTER = regex.compile(r"[\p{P}\p{S}]{0,5}")
+
+
+class Excerpt(NamedTuple):
+    text: str
+    start: int  # of the word in `text`
+    end: int
+    token: str  # the word, or its lemma where those are counted
 
 
 def places_of(corpus: EncodedCorpus, positions: Numbers) -> Numbers:
@@ -47,29 +58,48 @@ def _lines_at(ids: IdStream, positions: Numbers) -> tuple[Numbers, Numbers, int]
     return lines, line_starts, count
 
 
-def excerpts(
+def read_excerpts(
+    source: Source, places: Numbers, reach: int
+) -> tuple[list[Excerpt | None], dict[int, SourceError]]:
+    """The text within `reach` words of each place, and why it is missing for some inputs."""
+    found: list[Excerpt | None] = [None] * len(places)
+    problems = {}
+    order = np.lexsort(places.T[::-1])
+    inputs, firsts = np.unique(places[order, 0], return_index=True)
+    for number, rows in zip(inputs.tolist(), np.split(order, firsts[1:]), strict=False):
+        try:
+            excerpts = _excerpts(source.reread(number), places[rows, 1:], reach, source.is_verbatim)
+            for row, excerpt in zip(rows.tolist(), excerpts, strict=False):
+                found[row] = excerpt
+        except SourceError as error:
+            problems[number] = error
+    return found, problems
+
+
+def _excerpts(
     documents: Iterable[Document], places: Numbers, reach: int, pretokenized: bool
-) -> Iterator[tuple[str, str]]:
-    """For sorted rows of (passage, word): that word, and the text within `reach` words of it."""
+) -> Iterator[Excerpt | None]:
+    """For sorted rows of (passage, word)."""
     waiting, first = iter(places.tolist()), 0
     place = next(waiting, None)
     for document in documents:
-        if place is None:
-            return
         end = first + document.passage_count()
-        passages = document.text.split("\n") if place[0] < end else []
-        while place is not None and place[0] < end:
+        passages = document.text.split("\n") if place and place[0] < end else []
+        while place and place[0] < end:
             passage, text = place[0], passages[place[0] - first]
             words, spans = _words(document, text, pretokenized)
-            while place is not None and place[0] == passage:
-                yield _excerpt(text, words, spans, place[1], reach)
+            while place and place[0] == passage:
+                is_there = place[1] < len(words)
+                yield (
+                    excerpt_at(text, spans, place[1], reach, words[place[1]]) if is_there else None
+                )
                 place = next(waiting, None)
+        if place is None:
+            return
         first = end
 
 
-def _words(
-    document: Document, text: str, pretokenized: bool
-) -> tuple[list[str], list[tuple[int, int]]]:
+def _words(document: Document, text: str, pretokenized: bool) -> tuple[list[str], list[Span]]:
     if document.tokens is None:
         matches = find_words(text, pretokenized)
         return [match[0] for match in matches], [match.span() for match in matches]
@@ -78,11 +108,16 @@ def _words(
     return [token for token, _ in kept], [span for _, span in kept]
 
 
-def _excerpt(
-    text: str, words: list[str], spans: list[tuple[int, int]], word: int, reach: int
-) -> tuple[str, str]:
-    if word >= len(words):
-        return "", ""
+def excerpt_at(text: str, spans: Sequence[Span], word: int, reach: int, token: str) -> Excerpt:
+    """Of one passage, whose words have these `spans`. The marks at its edges are taken along."""
     start, end = spans[max(word - reach, 0)][0], spans[min(word + reach, len(spans) - 1)][1]
-    start = _MARKS_BEFORE.match(text, 0, start).start()
-    return words[word], text[start : _MARKS_AFTER.match(text, end).end()].replace("\r", " ")
+    start, end = _MARKS_BEFORE.match(text, 0, start).start(), _MARKS_AFTER.match(text, end).end()
+    first, last = spans[word]
+    return Excerpt(text[start:end].replace("\r", " "), first - start, last - start, token)
+
+
+def excerpt_of_tokens(tokens: Sequence[str], words: list[int], word: int, reach: int) -> Excerpt:
+    """`words` are the positions of those tokens that are no marks."""
+    document = Document(" ".join(tokens), tokens=tokens)
+    spans = document.token_spans()
+    return excerpt_at(document.text, [spans[i] for i in words], word, reach, tokens[words[word]])

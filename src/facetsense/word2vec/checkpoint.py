@@ -1,10 +1,8 @@
 """Checkpoints of a long fit: one file for each phase of training."""
 
-import hashlib
 import json
 import logging
 import time
-import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,14 +15,15 @@ from numpy.typing import NDArray
 from facetsense.errors import InputError, warn
 from facetsense.formats.files import PathLike, check_output, remove_drafts
 from facetsense.formats.model_file import SavedModel, State, nested, part, read_model, write_model
-from facetsense.shards import Local
-from facetsense.text.corpus import EncodedCorpus, IdStream
+from facetsense.text.corpus import EncodedCorpus
+from facetsense.word2vec.text_digest import TextDigest, digest
 
 logger = logging.getLogger(__name__)
 
 INTERVAL = 5.0  # seconds
 _MOST_TIME_SAVING = 1 / 30
 _MOST_PHASES = 21
+_FREE_PARAMS = "workers", "encoding", "n_examples", "keep_texts"  # a fit may resume with others
 
 
 @dataclass
@@ -38,44 +37,8 @@ class Progress:
     done: Fraction = Fraction(0)  # the share of the phase's work
 
 
-class _TextDigest(NamedTuple):
-    counts: str  # of each word
-    lines: int
-    pairs: int  # a sum over the neighbours within a line, and so the same for any sharding
-    order: int | None  # known on one machine only: shards do not keep the order of the lines
-
-    @classmethod
-    def of(cls, corpus: EncodedCorpus) -> Self:
-        spellings = (word.encode(errors="surrogatepass") for word in corpus.words)
-        keys = np.fromiter(map(zlib.crc32, spellings), np.uint32)
-        order = np.lexsort((keys, corpus.counts))
-        shards = corpus.shards
-        return cls(
-            _digest(keys[order].tobytes(), corpus.counts[order].tobytes()),
-            sum(shards.map(len)) - int(corpus.counts.sum()),
-            sum(shards.map(_sum_pairs, keys)) % 2**32,
-            shards.shard.checksum() if isinstance(shards, Local) else None,
-        )
-
-    def matches(self, other: Self) -> bool:
-        if self.order is not None and other.order is not None:
-            return self == other
-        # A cluster cuts very long lines, which parts some pairs.
-        return self.counts == other.counts and (
-            self.lines != other.lines or self.pairs == other.pairs
-        )
-
-
-def _sum_pairs(ids: IdStream, keys: NDArray[np.uint32]) -> int:
-    keyed, total = ids.renumbered(keys), 0
-    for start, stop in ids.spans():
-        span = ~keyed.read(start, stop + 1).view(np.uint32)  # a line's end becomes 0
-        total += int(span[:-1] @ (span[1:] >> 16))  # the shift tells `a b` from `b a`
-    return total
-
-
 class _Header(NamedTuple):
-    text: _TextDigest | None  # None in a file of release 0.1
+    text: TextDigest | None  # None in a file of release 0.1
     settings: dict[str, Any]
     is_finished: bool = False  # the file holds the end of the fit's last phase
 
@@ -110,7 +73,7 @@ def _read_headers(files: list[Path]) -> dict[Path, _Header]:
         if kind == "checkpoint" and "phase" not in state:
             headers[file] = _Header(None, {})
         elif kind == "checkpoint" and state["phase"] == phase:
-            headers[file] = _Header(_TextDigest(*fit["text"]), fit["settings"], state["finished"])
+            headers[file] = _Header(TextDigest(*fit["text"]), fit["settings"], state["finished"])
     return headers
 
 
@@ -148,7 +111,7 @@ class Checkpoint:
         trains_words: bool,
     ) -> None:
         self._files, self._phases = _phase_files(check_output(path)), phases
-        self._fit = _Header(_TextDigest.of(corpus), _as_json(params))
+        self._fit = _Header(TextDigest.of(corpus), _as_json(params))
         self._words, self._trains_words = corpus.words, trains_words
         self._phase, self._is_taken = -1, False
         self._unwritten: dict[Path, State] = {}
@@ -212,9 +175,9 @@ class Checkpoint:
         self._phase += 1
         self._rows = self._words[: len(counts)] if self._trains_words and not self._phase else []
         # The rows of a phase of senses are the same only if all that led to them is.
-        lineage = _digest(self._lineage.encode(), self._losses.tobytes(), counts.tobytes())
+        lineage = digest(self._lineage.encode(), self._losses.tobytes(), counts.tobytes())
         self._losses = progress.losses
-        self._lineage = _digest(json.dumps(self._rows).encode()) if self._rows else lineage
+        self._lineage = digest(json.dumps(self._rows).encode()) if self._rows else lineage
         if not (state := self._read(self._phase)):
             return
         file = self._files[self._phase]
@@ -268,6 +231,38 @@ class Checkpoint:
             self._stamps[file] = _stamp(file)
 
 
+@dataclass(frozen=True)
+class CheckpointRequest:
+    """Where a fit is to keep its state, if anywhere. It is checked before the text is read."""
+
+    path: PathLike | None
+    resume: bool
+    params: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        if self.path is not None:
+            check_output(self.path)
+        elif self.resume:
+            raise InputError("To resume, name the checkpoint's file too.")
+
+    def open(
+        self,
+        corpus: EncodedCorpus,
+        *,
+        start: int | None = None,
+        sense_phases: int = 0,
+        trains_words: bool = True,
+    ) -> Checkpoint | None:
+        """`start` is the checksum of the word vectors from which the fit begins."""
+        if self.path is None:
+            return None
+        params = {k: v for k, v in self.params.items() if k not in _FREE_PARAMS} | {"start": start}
+        phases = trains_words + sense_phases
+        return Checkpoint(
+            self.path, self.resume, corpus, params, phases=phases, trains_words=trains_words
+        )
+
+
 def _stamp(file: Path) -> tuple[int, int, int] | None:
     """Changes whenever the file is written."""
     try:
@@ -285,7 +280,3 @@ def _as_json(params: dict[str, Any]) -> dict[str, Any]:
 
 def _listed(files: Iterable[Path]) -> str:
     return ", ".join(map(str, files))
-
-
-def _digest(*parts: bytes) -> str:
-    return hashlib.sha256(b"".join(parts)).hexdigest()

@@ -29,7 +29,9 @@ def exchanges(shard_lengths: list[int]) -> int:
 def run_round(learner: Learner, shards: Remote[IdStream], round_: Round) -> NDArray[np.float64]:
     matrices = learner.vectors, learner.contexts
     before = [matrix.copy() for matrix in matrices]
-    results = shards.map(_train_shard, learner.counts, learner.settings, before, round_)
+    results = shards.map(
+        _train_shard, learner.counts, replace(learner.settings, client=None), before, round_
+    )
     for _, changes in results:
         for matrix, start, (rows, values) in zip(matrices, before, changes, strict=True):
             merged = matrix[rows]

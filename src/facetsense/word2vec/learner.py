@@ -13,7 +13,7 @@ from facetsense.threads import count_workers, run_all
 from facetsense.word2vec.hot_rows import HotRows
 from facetsense.word2vec.kernel import BATCH, Matrix, layout, update
 from facetsense.word2vec.sampling import draw_negatives, draw_windows, keep_thresholds, noise_table
-from facetsense.word2vec.settings import Settings
+from facetsense.word2vec.settings import Settings, learning_rates
 
 MAX_NUMBERS = 2**32  # in one matrix: 16 GB
 # Long jobs keep the threads out of each other's way, but delay what each learns from the others.
@@ -72,7 +72,7 @@ class Learner:
         starts = random.permutation(np.arange(0, len(ids), size))
         stops = np.minimum(starts + size, len(ids))
         done = round_.epoch + np.append(0, np.cumsum(stops - starts)) / max(len(ids), 1)
-        rates = np.interp(done, [0, settings.epochs], [settings.first_rate, settings.last_rate])
+        rates = np.interp(done, [0, settings.epochs], learning_rates(settings))
         seeds = random.integers(2**63, size=(len(starts), 2))
         losses = np.zeros((len(starts), 2))
 

@@ -14,6 +14,7 @@ from facetsense.text.corpus import IdStream
 from facetsense.word2vec import cluster
 from facetsense.word2vec.checkpoint import Checkpoint, Progress
 from facetsense.word2vec.learner import Learner, Round
+from facetsense.word2vec.settings import learning_rates
 
 logger = logging.getLogger(__name__)
 
@@ -76,6 +77,6 @@ def _check_stable(learner: Learner, total_loss: float, terms: float, is_last: bo
     # A few predictions may all go badly by chance.
     if not (total_loss < 1.5 * untrained * (terms + 20) and np.abs(extremes).max() < 1e6):
         raise DivergedError(
-            f"Training diverged at the learning rate {learner.settings.first_rate:g}. "
+            f"Training diverged at the learning rate {learning_rates(learner.settings)[0]:g}. "
             "Set a lower alpha."
         )

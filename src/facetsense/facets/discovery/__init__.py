@@ -1,0 +1,1 @@
+"""Grouping words into facets, and fitting a subspace to each group."""

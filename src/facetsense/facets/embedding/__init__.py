@@ -1,0 +1,1 @@
+"""Items as vectors: from their words, from a sentence encoder, or the user's own."""

@@ -1,0 +1,455 @@
+"""The `ConceptualSpace` estimator."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetsense.documents.reader import Corpus
+from facetsense.documents.source import Source
+from facetsense.errors import InputError, warn
+from facetsense.estimator import Transformer
+from facetsense.facets import queries
+from facetsense.facets.facet import Facet
+from facetsense.facets.fitted import FacetKey, FittedSpace
+from facetsense.facets.inputs import Inputs, Names, Vectors, read_inputs
+from facetsense.facets.items import Item, listed
+from facetsense.facets.queries import Comparison, Concept, FacetMix, FacetSummary, Match, Trait
+from facetsense.facets.settings import FacetSettings
+from facetsense.formats.model_file import State
+from facetsense.parameters import documented_by, settings_of
+from facetsense.results import Results
+from facetsense.vectors import Matrix, WordVectors
+
+
+@documented_by(FacetSettings)
+class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
+    """Find the respects in which items differ, from their descriptions.
+
+    A facet is given by its number, its name or one of its words. An item is given by its row or
+    its name; of several items called Heat, "Heat#12" is the one in row 12.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Examples
+    --------
+    >>> from itertools import product
+    >>> materials = {"oak": "sawn grain", "steel": "welded alloy", "wool": "spun fleece",
+    ...              "glass": "blown crystal"}
+    >>> rooms = {"kitchen": "stove", "garden": "lawn", "office": "desk", "bedroom": "pillow"}
+    >>> things = list(product(materials, rooms, ["red", "green", "blue", "grey", "pink"]))
+    >>> texts = [f"Made of {m}, with a {materials[m]}. For the {r}, by the {rooms[r]}. In {c}."
+    ...          for m, r, c in things]
+    >>> space = ConceptualSpace(2, seed_words={"room": list(rooms)})
+    >>> space = space.fit(texts, names=map(" ".join, things))
+    >>> {match.name.split()[1] for match in space.similar("oak garden red", facet="room")}
+    {'garden'}
+    """
+
+    kind = "facets"
+    _unsaved = ("word_vectors", "senses")
+
+    def fit(
+        self,
+        texts: Corpus,
+        y: object = None,
+        vectors: Vectors = None,
+        *,
+        names: Names = None,
+        text: str | Sequence[str] | None = None,
+    ) -> Self:
+        """Find the facets.
+
+        Parameters
+        ----------
+        texts : path, dataframe, Documents or iterable
+            A table, or for each item a string, a token list or a mapping of word counts.
+        y : ignored
+            For scikit-learn's pipelines.
+        vectors : array, path or str, optional
+            The items' own vectors, of any width and scale: an array, a `.npy` file or a column.
+        names : iterable or str, optional
+            One for each item, or the column that holds them.
+        text : str or list of str, optional
+            The column that holds the descriptions.
+
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        FacetsenseError
+            If a parameter or the input cannot be used, there are under 50 distinct items, or no
+            group of words beats chance.
+        """
+        if names is None and _looks_like_names(y):
+            warn("The second argument of fit is y, which is ignored. Give names as names=.")
+        return self._fit_inputs(read_inputs(texts, text, names, vectors))
+
+    def _fit_inputs(self, inputs: Inputs) -> Self:
+        from facetsense.facets.fit import fit_space  # SciPy and Numba are imported for fitting only
+        from facetsense.senses.estimator import SenseEmbeddings
+
+        if not isinstance(self.senses, SenseEmbeddings | None):
+            raise InputError("senses must be a fitted SenseEmbeddings. Open a file with load.")
+        vectors = self.word_vectors
+        if vectors is not None and not isinstance(vectors, WordVectors):
+            vectors = WordVectors.read(vectors)
+        files = [file for given in (vectors, self.senses) if given for file in given._files_read]
+        inputs = inputs._replace(source=inputs.source.with_files(files))
+        senses = self.senses._fitted if self.senses else None
+        return self._adopt(fit_space(settings_of(self, FacetSettings), inputs, vectors, senses))
+
+    @property
+    def facets_(self) -> tuple[Facet, ...]:
+        """The facets, seeded ones first."""
+        return self._fitted.facets
+
+    @property
+    def names_(self) -> list[str]:
+        """The items' names."""
+        return self._fitted.names
+
+    @property
+    def embedding_(self) -> Matrix:
+        """The items in the whole space: centred, with a mean squared length of about 1."""
+        return self._fitted.items
+
+    @property
+    def vocabulary_(self) -> list[str]:
+        """The words and phrases that `rank` and `like` know."""
+        return self._fitted.words
+
+    def summary(self) -> Results[FacetSummary]:
+        """List the facets.
+
+        Returns
+        -------
+        list of named tuples
+            With `facet`, `name`, `dimensions`, `reliability`, `words` and `examples`.
+        """
+        return queries.summary(self._fitted)
+
+    _overview = summary
+
+    def rename(self, names: Mapping[FacetKey, str]) -> Self:
+        """Give facets names of your own.
+
+        Parameters
+        ----------
+        names : mapping
+            From facets to their new names, such as `{0: "setting"}`.
+
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        FacetsenseError
+            If there is no such facet, or two would share a name.
+        """
+        return self._adopt(self._fitted.renamed(names))
+
+    def coordinates(self, facet: FacetKey | None = None) -> Matrix:
+        """Get the fitted items' coordinates, which are to be compared by cosine.
+
+        Parameters
+        ----------
+        facet : int, str or Facet, optional
+            By default all the facets, side by side.
+
+        Returns
+        -------
+        array of shape (n_items, n_dimensions)
+
+        Raises
+        ------
+        FacetsenseError
+            If there is no such facet.
+        """
+        return self._fitted.coordinates(self.embedding_, facet)
+
+    def embed(
+        self, texts: Corpus, vectors: Vectors = None, *, text: str | Sequence[str] | None = None
+    ) -> Matrix:
+        """Place new items in the whole space.
+
+        Parameters
+        ----------
+        texts, vectors, text
+            As in `fit`. Of a table, the columns of the fit are read unless others are named.
+
+        Returns
+        -------
+        array of shape (n_new_items, n_dimensions)
+            Zeros for an item with no usable text.
+
+        Raises
+        ------
+        FacetsenseError
+            If a column is missing, or the space was fitted on `vectors` and these have none.
+        """
+        remembered = self._fitted.source.chosen
+        inputs = read_inputs(texts, text, None, vectors, remembered=remembered, with_names=False)
+        return self._fitted.embedder.get().embed(inputs.descriptions, inputs.vectors)
+
+    def transform(
+        self, texts: Corpus, vectors: Vectors = None, *, text: str | Sequence[str] | None = None
+    ) -> Any:
+        """Place new items in every facet.
+
+        Parameters
+        ----------
+        texts, vectors, text
+            As in `embed`.
+
+        Returns
+        -------
+        array or dataframe of shape (n_new_items, n_features)
+            With the columns that `get_feature_names_out` names. `set_output` chooses the kind.
+
+        Raises
+        ------
+        FacetsenseError
+            As in `embed`.
+        """
+        placed = self.embed(texts, vectors, text=text)
+        return self._as_output(self._fitted.coordinates(placed), texts)
+
+    def fit_transform(self, texts: Corpus, y: object = None, **params: Any) -> Any:
+        """Find the facets, and return the items' coordinates in them.
+
+        Parameters
+        ----------
+        texts, y, **params
+            As in `fit`.
+
+        Returns
+        -------
+        array or dataframe of shape (n_items, n_features)
+
+        Raises
+        ------
+        FacetsenseError
+            As in `fit`.
+        """
+        return self._as_output(self.fit(texts, **params).coordinates(), texts)
+
+    def get_feature_names_out(
+        self, input_features: object = None, *, facet: FacetKey | None = None
+    ) -> NDArray[np.object_]:
+        """Name the columns of `transform` and `coordinates`.
+
+        Parameters
+        ----------
+        input_features : ignored
+            For scikit-learn's pipelines.
+        facet : int, str or Facet, optional
+            Only this facet's.
+
+        Returns
+        -------
+        array of str
+        """
+        names = [f"{f.name}_{i}" for f in self._fitted.chosen(facet) for i in range(len(f.basis))]
+        return np.array(names, object)
+
+    def without(self, facet: FacetKey, items: Matrix | None = None) -> Matrix:
+        """Remove from the whole space all that one facet linearly predicts.
+
+        Parameters
+        ----------
+        facet : int, str or Facet
+        items : array, optional
+            New items, from `embed`. By default the fitted ones.
+
+        Returns
+        -------
+        array of the shape of `items`
+
+        Raises
+        ------
+        FacetsenseError
+            If there is no such facet.
+        """
+        return queries.without(self._fitted, facet, self.embedding_ if items is None else items)
+
+    def similar(
+        self,
+        item: Item | None = None,
+        facet: FacetMix = None,
+        n: int = 10,
+        *,
+        unlike: FacetMix = None,
+        text: str | None = None,
+    ) -> Results[Match]:
+        """List the items most like one item, or like a new text.
+
+        Parameters
+        ----------
+        item : str or int, optional
+        facet : facet, list of facets or mapping, optional
+            The facets to be alike in, with weights if wanted. By default the whole space.
+        n : int, default=10
+            How many.
+        unlike : facet, list of facets or mapping, optional
+            The facets in which the results are to differ from the query.
+        text : str, optional
+            A description to ask about, in place of `item`.
+
+        Returns
+        -------
+        list of named tuples
+            With `name`, `score` (a cosine), `row` and the `words` that explain it. Best first.
+
+        Raises
+        ------
+        FacetsenseError
+            If the item or a facet is unknown, or the query has no usable text.
+        """
+        weights = queries.facet_weights(self._fitted, facet, unlike)
+        return queries.similar(self._fitted, queries.locate(self._fitted, item, text), weights, n)
+
+    def rank(self, word: str, n: int = 10) -> Results[Match]:
+        """List the items that have most of a word's quality, whether or not they use the word.
+
+        Parameters
+        ----------
+        word : str
+            A word or phrase of `vocabulary_`.
+        n : int, default=10
+            How many.
+
+        Returns
+        -------
+        list of named tuples
+            As from `similar`, with scores in standard deviations above the mean item.
+
+        Raises
+        ------
+        FacetsenseError
+            If the word is unknown.
+        """
+        return queries.rank(self._fitted, self._fitted.word_index(word), n)
+
+    def like(
+        self,
+        item: Item | None = None,
+        more: str | Iterable[str] = (),
+        less: str | Iterable[str] = (),
+        n: int = 10,
+        *,
+        text: str | None = None,
+    ) -> Results[Match]:
+        """List items near one item, but with more of some words and less of others.
+
+        Parameters
+        ----------
+        item : str or int, optional
+        more, less : str or list of str
+            Words of `vocabulary_`.
+        n : int, default=10
+            How many.
+        text : str, optional
+            A description to start from, in place of `item`.
+
+        Returns
+        -------
+        list of named tuples
+            As from `similar`.
+
+        Raises
+        ------
+        FacetsenseError
+            If the item or a word is unknown, or the query has no usable text.
+        """
+        query = queries.locate(self._fitted, item, text)
+        up, down = (list(map(self._fitted.word_index, listed(words))) for words in (more, less))
+        return queries.like(self._fitted, query, up, down, n)
+
+    def compare(self, a: Item, b: Item) -> Results[Comparison]:
+        """Compare two items facet by facet.
+
+        Parameters
+        ----------
+        a, b : str or int
+
+        Returns
+        -------
+        list of named tuples
+            With `facet`, `similarity`, and the words of `both`, the `first` and the `second`.
+            The facet in which they are most alike comes first.
+
+        Raises
+        ------
+        FacetsenseError
+            If an item is unknown or has no usable text.
+        """
+        first, second = (queries.locate(self._fitted, item).point for item in (a, b))
+        return queries.compare(self._fitted, first, second)
+
+    def describe(self, item: Item | None = None, *, text: str | None = None) -> Results[Trait]:
+        """List an item's strongest words in each facet.
+
+        Parameters
+        ----------
+        item : str or int, optional
+        text : str, optional
+            A description to ask about, in place of `item`.
+
+        Returns
+        -------
+        list of named tuples
+            With `facet`, `strength` and `words`. The strongest comes first.
+
+        Raises
+        ------
+        FacetsenseError
+            If the item is unknown, or the query has no usable text.
+        """
+        return queries.describe(self._fitted, queries.locate(self._fitted, item, text).point)
+
+    def concept(self, examples: Iterable[Item], n: int = 10) -> Concept:
+        """Generalise from a few items.
+
+        Parameters
+        ----------
+        examples : list of str or int
+            Two items or more.
+        n : int, default=10
+            How many others to list.
+
+        Returns
+        -------
+        matches : list of named tuples
+            The other items that fit, as from `similar`.
+        facets : list of named tuples
+            With `facet`, its `share` of what sets the examples apart, and their `words` there.
+
+        Raises
+        ------
+        FacetsenseError
+            If an item is unknown, or there is only one.
+        """
+        return queries.concept(
+            self._fitted, [examples] if isinstance(examples, str) else examples, n
+        )
+
+    def _state(self) -> State:
+        return self._fitted.state()
+
+    @classmethod
+    def _result_from(cls, state: State, source: Source) -> FittedSpace:
+        return FittedSpace.from_state(state, source)
+
+
+def _looks_like_names(y: Any) -> bool:
+    """Labels recur, and names hardly do."""
+    if not (isinstance(y, Collection) or hasattr(y, "dtype")) or getattr(y, "ndim", 1) != 1:
+        return False
+    return all(isinstance(name, str) for name in y) and len(set(y)) > 0.8 * len(y)

@@ -1,0 +1,270 @@
+"""The questions that a fitted space answers."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetsense.errors import InputError, check_number
+from facetsense.facets.fitted import FacetKey, FittedSpace
+from facetsense.facets.inputs import read_inputs
+from facetsense.facets.items import Item
+from facetsense.results import Results
+from facetsense.vectors import Matrix, best_first, unit_rows
+
+FacetMix = FacetKey | Sequence[FacetKey] | Mapping[FacetKey, float] | None
+Weights = dict[int | None, float]  # by facet; None is the whole space
+
+NOTABLE = 0.5  # standard deviations above the mean at which an item is said to have a word
+_EXPLAINING_WORDS = 3
+
+
+class _Steering(NamedTuple):
+    """What `like` asks for, in standard deviations along a word."""
+
+    step: float = 1  # at least this much more, or less, than the query has
+    high: float = 2  # "more" means at least this, and "less" at most the mean
+    penalty: float = 1  # for falling far short, beside a cosine
+    passes: int = 2
+
+
+STEERING = _Steering()
+
+
+class Match(NamedTuple):
+    name: str
+    score: float
+    row: int
+    words: tuple[str, ...]  # that explain the match
+
+
+class Comparison(NamedTuple):
+    facet: str
+    similarity: float
+    both: tuple[str, ...]
+    first: tuple[str, ...]
+    second: tuple[str, ...]
+
+
+class Trait(NamedTuple):
+    facet: str
+    strength: float  # of the first word, in standard deviations above the mean item
+    words: tuple[str, ...]
+
+
+class FacetShare(NamedTuple):
+    facet: str
+    share: float  # of what sets the examples apart from the other items
+    words: tuple[str, ...]
+
+
+class Concept(NamedTuple):
+    matches: Results[Match]
+    facets: Results[FacetShare]
+
+
+class FacetSummary(NamedTuple):
+    facet: int
+    name: str
+    dimensions: int
+    reliability: float
+    words: tuple[str, ...]
+    examples: tuple[str, ...]
+
+
+class Query(NamedTuple):
+    point: Matrix
+    rows: list[int]  # that the answer leaves out
+
+
+def locate(space: FittedSpace, item: Item | None, text: str | None = None) -> Query:
+    if (item is None) == (text is None):
+        raise InputError("Ask about either an item or a new text.")
+    if item is None:
+        (description,) = read_inputs([text], with_names=False).descriptions
+        query = Query(space.embedder.get().embed([description], None)[0], [])
+    else:
+        query = Query(space.items[row := space.item_row(item)], [row])
+    if not query.point.any():
+        what = "The text" if item is None else f"The text of {item!r}"
+        lack = "is empty" if space.embedder.get().encoder else "has no word that the space knows"
+        raise InputError(f"{what} {lack}, so it has no place there.")
+    return query
+
+
+def facet_weights(space: FittedSpace, alike: FacetMix, unlike: FacetMix) -> Weights:
+    weights = _weights(space, alike) or {None: 1.0}
+    for facet, weight in _weights(space, unlike).items():
+        weights[facet] = weights.get(facet, 0) - weight
+    if math.isclose(sum(map(abs, weights.values())), 0):
+        raise InputError("The facets' weights cancel out. Ask for alike or unlike, not both.")
+    return weights
+
+
+def _weights(space: FittedSpace, facets: FacetMix) -> Weights:
+    if facets is None:
+        return {}
+    if not isinstance(facets, Mapping):
+        several = isinstance(facets, Sequence) and not isinstance(facets, str)
+        facets = dict.fromkeys(cast(Sequence[FacetKey], facets if several else [facets]), 1)
+    for weight in facets.values():
+        check_number("A facet's weight", weight, -1e9, 1e9)
+    return {space.facet_index(facet): weight for facet, weight in facets.items()}
+
+
+def summary(space: FittedSpace) -> Results[FacetSummary]:
+    return Results(
+        FacetSummary(i, f.name, len(f.basis), f.reliability, f.words, f.examples)
+        for i, f in enumerate(space.facets)
+    )
+
+
+def without(space: FittedSpace, facet: FacetKey, items: Matrix) -> Matrix:
+    regression = np.linalg.lstsq(space.coordinates(space.items, facet), space.items)[0]
+    return np.asarray(items - space.coordinates(items, facet) @ regression)
+
+
+def _matches(
+    space: FittedSpace,
+    scores: Matrix,
+    n: int,
+    left_out: Sequence[int],
+    explain: Callable[[int], tuple[str, ...]],
+) -> Results[Match]:
+    offered = np.where(space.is_placed, scores, -np.inf)
+    offered[list(left_out)] = -np.inf
+    rows = best_first(offered, n)
+    return Results(Match(space.names[row], float(scores[row]), row, explain(row)) for row in rows)
+
+
+def _strongest(
+    space: FittedSpace, words: NDArray[np.intp], scores: Matrix, least: float
+) -> tuple[str, ...]:
+    best = best_first(np.where(scores > least, scores, -np.inf), _EXPLAINING_WORDS)
+    return tuple(space.words[i] for i in words[best].tolist())
+
+
+def _words_of(space: FittedSpace, facets: Iterable[int]) -> NDArray[np.intp]:
+    chosen = (space.facet_words[facet] for facet in facets)
+    return np.unique(np.concatenate([np.empty(0, np.intp), *chosen]))
+
+
+def _shared_words(
+    space: FittedSpace, words: NDArray[np.intp], a: Matrix, b: Matrix
+) -> tuple[str, ...]:
+    directions = space.directions[words]
+    return _strongest(space, words, np.minimum(directions @ a, directions @ b), NOTABLE)
+
+
+def _own_words(space: FittedSpace, row: int, direction: Matrix) -> tuple[str, ...]:
+    """The words of the item's text that point most in the direction."""
+    words = space.word_counts.words_of(row)
+    return _strongest(space, words, unit_rows(space.directions[words]) @ unit_rows(direction), 0.1)
+
+
+def similar(space: FittedSpace, query: Query, weights: Weights, n: int) -> Results[Match]:
+    point, left_out = query
+    total = sum(map(abs, weights.values()))
+    scores = np.sum([w / total * space.cosines(point, f) for f, w in weights.items()], axis=0)
+    alike = [facet for facet, weight in weights.items() if weight > 0]
+    words = _words_of(space, [facet for facet in alike if facet is not None])
+
+    def explain(row: int) -> tuple[str, ...]:
+        if None in alike:
+            return _own_words(space, row, point)
+        return _shared_words(space, words, point, space.items[row])
+
+    return _matches(space, scores, n, left_out, explain)
+
+
+def rank(space: FittedSpace, word: int, n: int) -> Results[Match]:
+    direction = space.directions[word]
+    return _matches(
+        space, space.items @ direction, n, (), lambda r: _own_words(space, r, direction)
+    )
+
+
+def like(
+    space: FittedSpace, query: Query, more: list[int], less: list[int], n: int
+) -> Results[Match]:
+    """Move the point to where it has the wanted scores, and rank by nearness to it there."""
+    point, left_out = query
+    directions = np.concatenate([space.directions[more], -space.directions[less]])
+    if not len(directions):
+        return similar(space, query, {None: 1}, n)
+    step, high, penalty, passes = STEERING
+    goals = np.maximum(directions @ point + step, [high] * len(more) + [0] * len(less))
+    levels = directions @ space.items.T
+    shifts = directions / (np.square(directions).sum(axis=1, keepdims=True) + 1e-30)
+    for _ in range(passes):  # a step along one word can undo part of another's
+        for direction, goal, shift in zip(directions, goals, shifts, strict=True):
+            point = (point + max(goal - direction @ point, 0) * shift).astype(np.float32)
+    shortfalls = np.maximum(goals[:, None] - levels, 0).astype(np.float32)
+    scores = space.cosines(point, None) - penalty * np.tanh(shortfalls / high).mean(axis=0)
+    return _matches(space, scores, n, left_out, lambda row: _own_words(space, row, point))
+
+
+def describe(space: FittedSpace, point: Matrix) -> Results[Trait]:
+    traits = []
+    for facet, words in zip(space.facets, space.facet_words, strict=True):
+        scores = space.directions[words] @ point
+        strongest = _strongest(space, words, scores, NOTABLE)
+        traits.append(Trait(facet.name, float(scores.max()), strongest))
+    return Results(sorted(traits, key=lambda trait: -trait.strength))
+
+
+def compare(space: FittedSpace, a: Matrix, b: Matrix) -> Results[Comparison]:
+    rows = []
+    for i, (facet, words) in enumerate(zip(space.facets, space.facet_words, strict=True)):
+        first, second = space.directions[words] @ a, space.directions[words] @ b
+        rows.append(
+            Comparison(
+                facet.name,
+                float(space.unit_points(a, i) @ space.unit_points(b, i)),
+                _shared_words(space, words, a, b),
+                _strongest(space, words, np.minimum(first, first - second), NOTABLE),
+                _strongest(space, words, np.minimum(second, second - first), NOTABLE),
+            )
+        )
+    return Results(sorted(rows, key=lambda row: -row.similarity))
+
+
+def concept(space: FittedSpace, items: Iterable[Item], n: int) -> Concept:
+    examples = list(dict.fromkeys(row for item in items for row in locate(space, item).rows))
+    if len(examples) < 2:
+        raise InputError("A concept needs at least two example items. For one, use similar.")
+    centre = space.items[examples].mean(axis=0)
+    regions = [region_likelihood(space.items @ f.basis.T, examples) for f in space.facets]
+    scores, distinctness = np.mean([e[0] for e in regions], axis=0), [e[1] for e in regions]
+    total, words = sum(distinctness) + 1e-12, _words_of(space, range(len(space.facets)))
+    shares = [
+        FacetShare(f.name, d / total, _shared_words(space, own, centre, centre))
+        for f, d, own in zip(space.facets, distinctness, space.facet_words, strict=True)
+    ]
+    matches = _matches(
+        space,
+        scores,
+        n,
+        examples,
+        lambda row: _shared_words(space, words, centre, space.items[row]),
+    )
+    return Concept(matches, Results(sorted(shares, key=lambda share: -share.share)))
+
+
+def region_likelihood(
+    points: Matrix, examples: Sequence[int] | NDArray[np.intp]
+) -> tuple[Matrix, float]:
+    """A Gaussian around the examples in each dimension, against one around all the points.
+
+    Return each point's mean log likelihood ratio, and how far the two Gaussians differ.
+    """
+    points = points / (points.std(axis=0) + 1e-12)
+    mean = points[examples].mean(axis=0)
+    # A prior worth two examples of variance 1 keeps a few real ones from fitting too narrowly.
+    variance = (np.square(points[examples] - mean).sum(axis=0) + 2) / (len(examples) + 1)
+    # The tails are heavy, so being even further out than the examples earns nothing.
+    surprise = np.minimum(np.square(points), np.square(mean) + variance)
+    ratio = surprise - np.square(points - mean) / variance - np.log(variance)
+    return ratio.mean(axis=1) / 2, float(np.mean(mean**2 + variance - 1 - np.log(variance)))

@@ -1,0 +1,1 @@
+"""Ways to say which sense each token has. `senses/methods.py` lists them."""

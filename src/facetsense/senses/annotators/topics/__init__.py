@@ -1,0 +1,1 @@
+"""The default annotator, which tells senses apart by the topics of their contexts."""
