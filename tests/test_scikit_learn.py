@@ -54,8 +54,14 @@ def test_the_second_argument_is_y(space, films):
 
 def test_a_column_of_texts(space, films):
     expected, table = space.transform(films["text"]), pd.DataFrame(films)
-    for column in (np.array(films["text"])[:, None], table[["text"]], table[["text"]].to_numpy()):
+    for column in (
+        np.array(films["text"])[:, None],
+        table[["text"]],
+        table[["text"]].to_numpy().tolist(),
+    ):
         np.testing.assert_allclose(space.transform(column), expected)
+    with pytest.warns(UserWarning, match="600 of 600 items have no usable text"):
+        space.transform(table[["name", "text"]].to_numpy())
     by_column = make_column_transformer((clone(space), ["text"]))
     np.testing.assert_allclose(by_column.fit_transform(table), expected, atol=1e-4)
 

@@ -40,7 +40,10 @@ def test_commands_answer_as_python_does(folder, run, space, words, senses):
         "senses counts corpus.senses news.txt --word rock": senses.count_senses("news.txt", "rock"),
     }.items():
         assert run(f"{command} --json").json() == as_json(rows)
-        assert len(run(command).out.splitlines()) >= len(rows) > 0
+        shown, place = run(command).out, 0
+        assert rows
+        for record in as_json(rows):  # each row's name or label is on screen, in order
+            place = shown.index(record.get("label") or next(iter(record.values())), place) + 1
 
 
 def test_fit_takes_the_obvious_columns(folder, run, space):

@@ -60,6 +60,18 @@ FILES = {
     "a.conllu": CONLLU,
     "a.vrt": VERTICAL,
     "tagged.txt": re.sub("<.*>\n", "", VERTICAL),
+    "plus.cupt": "# global.columns = ID LEMMA FORM UPOS\n"
+    + re.sub(r"(?m)^(\d+)\t(.*?)\t(.*?)\tX.*", r"\1\t\3\t\2\tX", CONLLU),
+    "pairs.txt": re.sub(r"<.*>\n|(?<=X)\t.*", "", VERTICAL),
+    "europarl.txt": each('<SPEAKER ID={1} NAME="Ann">\n{0}\n<P>\n'),
+    "trec.sgml": each("<DOC>\n<TEXT>\n{}\n</TEXT>\n</DOC>\n", escape=str),
+    "youtube.vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\n \nThe<00:01.100><c> café's</c> river "
+    "bank, &amp; boats.\n\n"
+    "00:02.000 --> 00:03.000\nThe café's river bank, &amp; boats.\nA loan from the Bank!\n",
+    "spaced.srt": each(
+        "{1}\n\n00:00:01,000 --> 00:00:01,900\n\n{0}\n\n\n",
+        escape=lambda s: s.replace(" b", "\n\nb"),
+    ),
     "a.xml": TEI,
     "rootless.xml": each("<doc><p>{}</p></doc>\n").replace("é", "&eacute;"),
     "a.html": HTML,
@@ -121,7 +133,7 @@ def test_a_header_describes_its_text(write):
     assert (columns["title"], columns["date"]) == ("A tale", "1901")
 
 
-@pytest.mark.parametrize("name", ["a.conllu", "a.vrt"])
+@pytest.mark.parametrize("name", ["a.conllu", "a.vrt", "plus.cupt"])
 def test_lemmas(write, name):
     path = write(name, FILES[name])
     assert passages(path, unit="lemma")[0][-2:] == ["bank", "boat"]
@@ -131,8 +143,51 @@ def test_lemmas(write, name):
 def test_lemmas_before_tags(write):
     swapped = re.sub(r"\tX\t(.*)", r"\t\1\tX", VERTICAL)
     assert passages(write("a.vrt", swapped), unit="lemma-pos")[0][-1] == "boat_x"
-    with pytest.warns(UserWarning, match="no lemmas"):
+    with pytest.warns(UserWarning, match="gives its forms"):
         assert passages(write("a.txt", "Two boats"), unit="lemma") == [["two", "boats"]]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        (
+            "<!-- #vrt positional-attributes: word ref lemmacomp lemma msd pos -->",
+            "{0}\t1\t{1}|s\t{1}\tPl\tN",
+        ),
+        ("", "{0}\t1\tN\t|{1}|"),
+        ("", "{0}\tN\t{1}-n"),
+    ],
+)
+def test_the_columns_of_other_vertical_files(write, header, row):
+    rows = [row.format(*pair) for pair in (("dogs", "dog"), ("mice", "mouse"))]
+    write("a.vrt", "\n".join([header, "<s>", *rows, "</s>\n"]))
+    assert passages("a.vrt", unit="lemma-pos") == [["dog_n", "mouse_n"]]
+
+
+def test_elements_within_a_sentence_do_not_cut_it(write):
+    text = "<p><x>The</x> <app><lem>bank</lem><rdg>shore</rdg></app> met<note>a</note>"
+    text += "Jo<gap><desc>no</desc></gap></p>"
+    assert passages(write("a.xml", text)) == [["the", "bank", "met", "a", "jo"]]
+
+
+def test_a_feeds_html_is_markup_too(write):
+    item = html.escape('<p class="x">The caf&eacute;s&nbsp;<a href="y">bank</a></p>')
+    write("a.xml", f"<rss><item><title>News</title><description>{item}</description></item></rss>")
+    assert passages("a.xml") == [["news"], ["the", "cafés", "bank"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [("<a>&yogh;e</a>", "&yogh;"), ('<a b="c"/>', "no running text")]
+)
+def test_what_xml_loses_is_said(write, content, message):
+    with pytest.warns(UserWarning, match=message):
+        list(fs.Documents(write("a.xml", content)))
+
+
+def test_each_line_is_a_document_of_its_own(write):
+    documents = list(fs.Documents(write("a.txt", "one\n\nthree\n")))
+    assert [(d.line, d.text) for d in documents] == [(1, "one"), (2, ""), (3, "three")]
+    assert passages([fs.Documents("a.txt"), "four"]) == [["one"], ["three"], ["four"]]
 
 
 def test_multiword_tokens_and_empty_nodes(write):

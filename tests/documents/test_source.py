@@ -81,6 +81,35 @@ def test_a_saved_model_holds_no_running_text(write, films):
     assert b"411110" not in Path("model").read_bytes()
 
 
+def test_a_saved_model_does_not_give_the_order_of_words(write):
+    secret = ["patient", "zelda", "quimby", "tested", "positive", "at", "brookfield"]
+    fit(write("a.txt", TEXT + " ".join(secret)), min_count=1).save("model")
+    model = fs.load("model")
+    assert [word for word in model.word_vectors_ if word in secret] == sorted(secret)
+    inventory = model._fitted.inventory
+    assert {tuple(inventory.examples.places[inventory.of_word(w)[0], 0]) for w in secret} == {
+        (0, 1500, 0)
+    }
+    assert examples(model, "zelda") == [" ".join(secret)]
+
+
+def test_an_example_is_of_the_use_that_has_its_sense(write):
+    river, money = (planted.TOPICS[topic] + " " for topic in ("river", "money"))
+    lines = [f"{river * 3}bank {river * 3}{money * 3}bank {money * 3}"] * 50
+    model = fit(write("a.txt", TEXT + "\n".join(lines)), n_examples=50)
+    for sense in model.senses("bank"):
+        for tokens in map(str.split, sense.examples):
+            assert bool({*tokens} & {*river.split()}) == (sense.context_words[0] in river)
+
+
+def test_labels_must_line_up_also_with_items_that_have_no_names(write, films, run):
+    table = pl.DataFrame({"text": films["text"], "mood": films["mood"]})
+    table.write_csv("a.csv"), table.reverse().write_csv("b.csv")
+    run("facets fit a.csv --n-facets 1 --space-dim 10 -o model")
+    run("facets evaluate model a.csv --label mood")
+    assert "table of the fit" in run("facets evaluate model b.csv --label mood", status=1).err
+
+
 @pytest.mark.parametrize("given", [list, iter, pl.Series, lambda _: "a.txt"])
 def test_texts_are_kept_if_asked_for(write, given):
     write("a.txt", TEXT)
@@ -184,6 +213,8 @@ def test_no_call_replaces_what_it_or_its_model_read(write, senses, alias):
             lambda: senses.tag_corpus("a.txt", alias),
             lambda: senses.tag_corpus(iter([Path("a.txt")]), alias),
             lambda: senses.tag_corpus(lines, alias),
+            lambda: senses.tag_corpus(list(fs.Documents("a.txt")), alias),
+            lambda: fs.Word2Vec(epochs=1).fit(iter(fs.Documents("a.txt"))).save(alias),
             lambda: senses.tag_corpus(alias, appended),
             lambda: fs.load("sub/senses").tag_corpus(LINES, alias),
             lambda: fs.load("sub/senses").save(alias),

@@ -101,6 +101,15 @@ FILES = {
     "hidden.xlsx": excel(hidden=[["text"], ["a lookup list"]], empty=[], menu=[HEADER, *ROWS]),
     "cover.xlsx": excel(notes=[["Exported on Monday"], ["by us"]], menu=[HEADER, *ROWS]),
     "total.csv": delimited([HEADER, *ROWS, ["Total", "59", ""]]),
+    "two-levels.csv": delimited([["dish", "dish", "words"], HEADER, *ROWS]),
+    "index-name.csv": delimited([["", *HEADER[1:]], ["id", "", ""], *ROWS]),
+    "noted.csv": delimited([["Made on", "2024-01-01"], [], HEADER[1:], *(row[1:] for row in ROWS)]),
+    "spark.csv": delimited(doublequote=False, escapechar="\\"),
+    "values.json": FRAME.to_json(orient="values"),
+    "named-split.json": FRAME.drop(columns="id").set_index("Name").to_json(orient="split"),
+    "sheets.json": json.dumps({"range": "A1", "values": [HEADER, *ROWS]}),
+    "pages.jsonl": json_lines([{"page": i, "results": RECORDS[i : i + 20]} for i in (0, 20, 40)]),
+    "by-id-noted.json": json.dumps({"_meta": {"by": "us"}} | {r["id"]: r for r in RECORDS}),
     "table.parquet": parquet(),
     "table.parquet.gz": gzip.compress(parquet()),
     "part-0000": parquet(),
@@ -115,8 +124,8 @@ def test_every_form_reads_alike(write, name):
 
 @pytest.mark.parametrize(
     "frame",
-    [FRAME, FRAME.set_index("Name"), pl.DataFrame(RECORDS), pl.LazyFrame(RECORDS)],
-    ids=range(4),
+    [RECORDS, FRAME, FRAME.set_index("Name"), pl.DataFrame(RECORDS), pl.LazyFrame(RECORDS)],
+    ids=range(5),
 )
 def test_a_dataframe_reads_as_its_file_does(frame):
     assert read(frame) == read(frame, text="description", name="NAME") == EXPECTED
@@ -161,12 +170,69 @@ def test_one_column_of_bare_texts(write, header):
     assert read(write("a.txt", header + "\n".join(texts)))[0] == [text.split() for text in texts]
 
 
+PROSE = [f"It was a fine dish, and we had it {i} times" for i in range(60)]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("first", ["Great", "N/A", "No comment", ""])
+@pytest.mark.parametrize("spell", [str, "s{}".format, lambda i: f"R_{hash(i / 7) % 16**8:08x}1"])
+def test_a_short_first_text_is_no_heading(write, first, spell):
+    rows = [[spell(i), text] for i, text in enumerate([first, *PROSE])]
+    assert len(read(write("a.csv", delimited(rows)))[0]) == len(rows)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "header",
+    [
+        ["Q1", "Q2", "Q3"],
+        ["2023", "2024", "Kommentar"],
+        ["Timestamp", "Age", "Please tell us in your own words what you ate last night."],
+    ],
+)
+@pytest.mark.parametrize("first", [["1", "2"], ["TBA", "Not rated"], ["NA", "NA"]])
+def test_a_header_is_one_row(write, header, first):
+    rows = [
+        [*first, "What a dish that was, we all agreed"],
+        *([f"1{i}", i, t] for i, t in enumerate(PROSE)),
+    ]
+    assert len(read(write("a.csv", delimited([header, *rows])))[0]) == len(rows)
+
+
+def test_a_missing_header_is_remembered(write):
+    with pytest.warns(UserWarning, match="no header"):
+        first = read_items(fs.Documents(write("a.csv", delimited(ROWS))))
+    write("b.csv", delimited([["x", "Soup", "Great"], *ROWS]))
+    assert read_items(fs.Documents("b.csv"), first.source.chosen).names[0] == "Soup"
+
+
+def test_a_missing_value_in_a_table_of_one_column_keeps_its_row(write):
+    pl.DataFrame({"text": [PROSE[0], None, *PROSE[1:]]}).write_csv("a.csv")
+    assert read("a.csv")[0][:3] == [PROSE[0].split(), [], PROSE[1].split()]
+
+
+def test_partitions_are_columns(write):
+    write("table/year=1901/part-00000", delimited())
+    assert set(read_columns(fs.Documents("table"))["year"]) == {"1901"}
+
+
+def test_the_first_rows_may_have_no_text(write):
+    write("wiki/0", json_lines([{"title": "A redirect", "text": ""}] * 3))
+    write("wiki/1", json_lines([{"title": "Soup", "text": PROSE[0]}] * 2))
+    assert [document.text for document in fs.Documents("wiki")][-1] == PROSE[0]
+
+
 def test_a_folder_of_shards(write):
     write("shards/_SUCCESS", "")
+    write("shards/_temporary/0/part-00.parquet", parquet())
+    write("shards/dataset_info.json", '{"description": "dishes"}')
     write("shards/README.md", "Exported on Monday")
     for i in range(0, len(ROWS), 2):
         write(f"shards/part-{i:02}.parquet", parquet(RECORDS[i : i + 2]))
-    with pytest.warns(UserWarning, match="1 other files.*README"):
+    assert read("shards") == EXPECTED
+    assert len(list(fs.Documents("shards"))) == len(ROWS)
+    write("shards/notes.txt", "Exported on Monday")
+    with pytest.warns(UserWarning, match="2 other files.*README"):
         assert read("shards") == EXPECTED
     write("shards/part-99.jsonl", json_lines([{"Name": "a", "body": "b"}]))
     with (

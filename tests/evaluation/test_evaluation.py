@@ -4,6 +4,8 @@ import pytest
 from gensim.models import KeyedVectors
 
 import facetsense as fs
+from facetsense.evaluation.facets import agreement, best_part
+from facetsense.evaluation.labels import Labels
 
 RIVER, MONEY = "fish bank boat", "cash bank loan"
 
@@ -102,3 +104,13 @@ def test_tuning_keeps_the_best_trial():
         max(trials, key=lambda t: t.f1).n_clusters,
         "Alien",
     )
+
+
+def test_the_best_part_gains_nothing_by_being_chosen():
+    random, gains = np.random.default_rng(0), []
+    for _ in range(20):
+        labels = Labels(np.arange(120), np.eye(2, dtype=bool)[random.integers(2, size=120)])
+        parts = list(random.normal(size=(30, 120, 3)))
+        best, held_out = best_part(parts, labels)
+        gains.append(agreement(parts[best], held_out) - agreement(None, held_out))
+    assert abs(np.mean(gains)) < 0.015  # on the rows that chose it, it gains 0.05

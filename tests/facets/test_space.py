@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 import facetsense as fs
 from facetsense.facets import fit
+from facetsense.facets.discovery import loop
 from facetsense.facets.embedding import encoder as sentence_encoder
 from facetsense.facets.methods import METHODS
 from facetsense.text.tokens import tokenize
@@ -41,7 +42,8 @@ def test_planted_facets_are_found(space, films):
 
 
 @pytest.mark.parametrize("method", list(METHODS)[1:])
-def test_the_papers_methods(films, method):
+def test_the_papers_methods(films, method, monkeypatch):
+    monkeypatch.setattr(loop, "_RELATED_WORDS", 1)  # or the first facet takes all twenty words
     kinds = {
         word: i
         for i, words in enumerate(planted.FACETS.values())
@@ -56,8 +58,7 @@ def test_the_papers_methods(films, method):
         max(agreement(space.coordinates(f), films[c]) for f in space.facets_)
         for c in planted.FACETS
     ]
-    assert max(shares) > 0.8
-    assert min(shares) > 0.8 or method != "non-inc-hdb"
+    assert min(shares) > 0.8
     if METHODS[method].steps.incremental:
         bases = np.concatenate([facet.basis for facet in space.facets_])
         np.testing.assert_allclose(bases @ bases.T, np.eye(len(bases)), atol=1e-4)

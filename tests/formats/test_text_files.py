@@ -63,8 +63,9 @@ def test_a_late_first_accent(write):
         (RUSSIAN, "cp1251"),
         (JAPANESE, "shift_jis"),
         (JAPANESE, "euc_jp"),
+        (JAPANESE, "iso2022_jp"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_another_encoding_is_reported(write, text, encoding):
     with pytest.warns(UserWarning, match="is read as"):
@@ -86,9 +87,19 @@ def test_a_stray_byte_is_placed_and_spoils_nothing_else(write, before, after, li
 
 
 @pytest.mark.parametrize("copies", [1, 5])
-def test_two_encodings_in_one_file_are_refused(write, copies):
-    with pytest.raises(fs.FacetsenseError, match=r"mixes UTF-8 .* line 41\."):
-        read(write("text", GERMAN.encode() + GERMAN.encode("cp1252") * copies))
+@pytest.mark.parametrize(
+    ("text", "encoding", "line"), [(GERMAN, "cp1252", 41), (RUSSIAN, "cp1251", 10)], ids=range(2)
+)
+def test_two_encodings_in_one_file_are_both_read(write, copies, text, encoding, line):
+    with pytest.warns(UserWarning, match=f"line {line}: from here on, what is not UTF-8"):
+        assert read(
+            write("text", text.encode() + text.encode(encoding) * copies + text.encode())
+        ) == text * (copies + 2)
+
+
+def test_a_mix_that_cannot_be_told_apart_is_refused(write):
+    with pytest.raises(fs.FacetsenseError, match=r"mixes UTF-8 .* line 19\."):
+        read(write("text", JAPANESE.encode() + JAPANESE.encode("shift_jis")))
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,11 @@ def test_text_forms(tmp_path, content):
     assert (vectors.words, vectors.matrix.tolist()) == (["a", "b"], [[1, 2], [3, 4]])
 
 
+def test_the_first_word_may_hold_a_space(tmp_path):
+    (tmp_path / "v").write_text("new york 1 2\n66 3 4\n")
+    assert fs.WordVectors.read(tmp_path / "v").words == ["new york", "66"]
+
+
 def test_a_repeated_word_keeps_its_first_vector(tmp_path):
     (tmp_path / "v").write_text("a 1 2\nb 3 4\na 5 6\n")
     with pytest.warns(UserWarning, match="repeats 1"):

@@ -101,14 +101,14 @@ def test_from_a_cluster_to_one_machine_and_back(client, rounds, stop):
     for i in range(8):
         Path(f"texts/{i}").write_text(planted.corpus_text(700, seed=i) + f"\nonly{i} " * 5)
     here, there = fs.Word2Vec(epochs=3, workers=2), fs.Word2Vec(epochs=3, client=client)
-    assert here.encode("texts").words != there.encode("texts").words
     stop(there, 1, "texts")
     assert rounds[-1].stop < 1
     stop(here, 1, "texts")
     model = there.fit("texts", checkpoint="kept")
     assert_each_epoch_once(rounds, 3)
-    again = here.fit("texts", checkpoint="kept")  # nothing is left to do but to order the rows
-    assert all(np.array_equal(again.vectors_[w], model.vectors_[w]) for w in model.vectors_)
+    again = here.fit("texts", checkpoint="kept")  # nothing is left to do
+    assert again.vectors_.words == model.vectors_.words
+    assert np.array_equal(again.vectors_.matrix, model.vectors_.matrix)
 
 
 @pytest.mark.parametrize(("method", "iterations"), [("topics", 1), ("k-embeddings", 2)])

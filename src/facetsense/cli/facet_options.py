@@ -1,7 +1,6 @@
 """The groups of options of `facetsense facets`, and the reading of the columns that they name."""
 
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +12,7 @@ from facetsense.facets.settings import FacetSettings
 
 if TYPE_CHECKING:
     from facetsense.documents.reader import Documents
+    from facetsense.facets.fitted import FittedSpace
 
 
 @Parameter(name="*", group="Input")
@@ -61,16 +61,13 @@ class Labelled:
     label: Annotated[list[str], Parameter(alias="--labels")]
     split: str | None = None
 
-    def read(self, table: "Documents", names: list[str] | None = None) -> dict[str, list[Any]]:
-        """With `names`, refuse a table whose rows are not those items."""
+    def read(self, table: "Documents", space: "FittedSpace | None" = None) -> dict[str, list[Any]]:
+        """With a `space`, refuse a table whose rows are not its items."""
         from facetsense.documents.items import read_columns
-        from facetsense.documents.tables.columns import as_text, find_column
-        from facetsense.facets.items import check_names
+        from facetsense.documents.tables.columns import find_column
 
-        columns = read_columns(table)
-        n_rows = max(map(len, columns.values()), default=0)
-        candidates = chain([None], (list(map(as_text, cells)) for cells in columns.values()))
-        if names and not any(check_names(cells, n_rows) == names for cells in candidates):
+        columns = read_columns(table, space.source.chosen if space else None)
+        if space and not _lists_items(columns, space):
             raise InputError(
                 "The table does not list the model's items. Give the table of the fit."
             )
@@ -79,3 +76,22 @@ class Labelled:
 
     def _labels(self, cell: Any) -> Any:
         return cell.split(self.split) if self.split and isinstance(cell, str) and cell else cell
+
+
+def _lists_items(columns: dict[str, list[Any]], space: "FittedSpace") -> bool:
+    """By their names or, if they have none, by the words of the first rows."""
+    from facetsense.documents.tables.columns import as_text
+    from facetsense.facets.inputs import read_inputs
+    from facetsense.facets.items import check_names
+
+    n_rows = max(map(len, columns.values()), default=0)
+    if any(check_names(map(as_text, cells), n_rows) == space.names for cells in columns.values()):
+        return True
+    if check_names(None, n_rows) != space.names:
+        return False
+    if not (text := space.source.chosen.text) or not set(text) <= set(columns):
+        return True
+    rows = [{name: as_text(columns[name][row]) for name in text} for row in range(min(n_rows, 50))]
+    first = read_inputs(rows, text, with_names=False).descriptions
+    counts = space.embedder.get().featuriser.count(first)
+    return bool(counts.indices.tolist() == space.word_counts.words[: counts.nnz].tolist())

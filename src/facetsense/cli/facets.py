@@ -221,7 +221,7 @@ def transform(
         columns.vectors,
         remembered=space._fitted.source.chosen,
     )
-    placed = space._fitted.embedder.get().embed(items.descriptions, items.vectors)
+    placed = space._embed(items)
     if without is None:
         matrix, headings = space._fitted.coordinates(placed), list(space.get_feature_names_out())
     else:
@@ -242,5 +242,5 @@ def evaluate(
 ) -> None:
     """Test the facets on label columns of the table that they were fitted on."""
     space = open_space(model)
-    cells = labels.read(documents([table], reading), space.names_)
+    cells = labels.read(documents([table], reading), space._fitted)
     write_tables(facetsense.evaluate_facets(space, cells), json)

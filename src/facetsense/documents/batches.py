@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import count, groupby
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +43,7 @@ class Batch:
     def __init__(self, documents: list[Document]) -> None:
         first = documents[0]
         self._documents, self.file, self.is_cut = documents, first.file, documents[-1].is_cut
+        self.path = first.path
         self.has_tokens, self.is_annotated = first.tokens is not None, first.spans is not None
 
     @property
@@ -113,7 +115,7 @@ class _ListBatch(Batch):
 
     def __init__(self, values: list[Any], first_row: int, is_verbatim: bool) -> None:
         self._values, self._first_row, self._is_verbatim = values, first_row, is_verbatim
-        self.file, self.is_cut, self.is_annotated = None, False, False
+        self.file, self.path, self.is_cut, self.is_annotated = None, None, False, False
         self.has_tokens = isinstance(values[0], list)
 
     @cached_property
@@ -199,11 +201,16 @@ def query_batches(
     inputs = source.verified_inputs() if documents is None else inputs_of(documents.source)
     choices = source.given if documents is None else documents.choices
     reader = Reader(choices, source.chosen, is_verbatim=is_verbatim)
-    for one in inputs:
-        path = one.open_file if isinstance(one, InMemory) else one.path
+
+    def check(path: Path | None) -> None:
         if output is not None and path is not None:
             check_not_input(str(path), output, [path])
-        yield from read_batches(one, reader)
+
+    for one in inputs:
+        check(one.open_file if isinstance(one, InMemory) else one.path)
+        for batch in read_batches(one, reader):
+            check(batch.path)
+            yield batch
 
 
 def recorded_batches(
@@ -214,5 +221,6 @@ def recorded_batches(
         has_text = False
         for batch in read_batches(source, reader, number) if source else ():
             has_text = True
+            recorder.note_file(batch.path if isinstance(source, InMemory) else None)
             yield batch
         recorder.note(source, has_text)

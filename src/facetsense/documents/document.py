@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
+from pathlib import Path
 from typing import Any, NamedTuple
 
 PART_CHARACTERS = 1 << 20  # a longer document comes in parts
@@ -54,6 +55,7 @@ class Document:
     column: int = field(default=0, repr=False)  # at which the text starts in its line
     is_cut: bool = field(default=False, repr=False)  # the last passage goes on in the next part
     counts: Mapping[str, Any] | None = field(default=None, repr=False)  # a bag of words
+    path: Path | None = field(default=None, repr=False)  # of the file, or of its archive
 
     @property
     def is_row(self) -> bool:
@@ -73,6 +75,23 @@ class Document:
         sizes = list(map(len, self.tokens or ()))
         starts = accumulate((size + 1 for size in sizes), initial=0)
         return [(start, start + size) for start, size in zip(starts, sizes, strict=False)]
+
+    def passages(self) -> Iterator["Document"]:
+        """The lines or paragraphs of a plain text, each as a document. Any other stays whole."""
+        if self.origins is not None or self.is_row:
+            yield self
+            return
+        line, column, texts = self.line, self.column, self.text.split("\n")
+        for i, text in enumerate(texts, 1):
+            yield replace(
+                self,
+                text=text,
+                line=line,
+                number=line,
+                column=column,
+                is_cut=self.is_cut and i == len(texts),
+            )
+            line, column = line + text.count("\r") + 1, 0
 
     def passage_count(self) -> int:
         return self.text.count("\n") + 1

@@ -1,5 +1,6 @@
 """Telling a file's format from its suffix and its content, and opening it as rows or documents."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -27,7 +28,7 @@ _SUFFIXES = {
     "json": (".json", ".jsonl", ".ndjson"),
     "excel": (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"),
     "parquet": (".parquet", ".pq"),
-    "conllu": (".conllu",),
+    "conllu": (".conllu", ".conllup", ".cupt"),
     "vertical": (".vrt", ".vert"),
     "html": (".html", ".htm", ".xhtml"),
     "xml": (".xml", ".tei"),
@@ -43,6 +44,7 @@ _BY_CONTENT = {
     "wikiextractor": wikiextractor.is_wikiextractor,
     "xml": xml.is_xml,
 }
+_NOT_TEXTS = {".vec": "a file of word vectors", ".js": "a script", ".css": "a style sheet"}
 _TABLES = ("csv", "json", "excel", "parquet")
 
 
@@ -59,18 +61,25 @@ def has_table_suffix(file: InputFile) -> bool:
     return _BY_SUFFIX.get(file.suffix) in _TABLES
 
 
+def is_shard(file: InputFile) -> bool:
+    """Hadoop gives its parts no suffix."""
+    return file.inner is not None and bool(re.fullmatch(r"part-[\w-]+", file.inner.name))
+
+
 def open_file(
-    file: InputFile, choices: Choices, plain_format: str | None, usual_sheet: str | int | None
+    file: InputFile, choices: Choices, usual: Choices, plain_format: str | None
 ) -> Table | Texts:
-    """`plain_format` is what a text file is taken for if it shows no format of its own."""
-    if file.suffix == ".vec" and not choices.format:
-        raise WrongKindError(file.name, "a file of word vectors")
+    """`usual` choices hold in doubt. A text file of no format of its own has `plain_format`."""
+    if not choices.format and (file.suffix == ".vec" or (file.inner and file.suffix in _NOT_TEXTS)):
+        raise WrongKindError(file.name, _NOT_TEXTS[file.suffix])
     format = choices.format or _binary_format(file) or _BY_SUFFIX.get(file.suffix)
     if format == "parquet":
         return Table(binary.read_parquet(file))
     if format == "excel":
         return Table(
-            header.rows_of(binary.read_sheet(file, choices.sheet, usual_sheet), file.name, choices)
+            header.rows_of(
+                binary.read_sheet(file, choices.sheet, usual.sheet), file.name, choices, usual
+            )
         )
 
     # A line break within a cell stays as it was written, so that offsets into the cell hold.
@@ -79,20 +88,26 @@ def open_file(
     chunks, head = chain([first], rest), _whole_lines(first[:_HEAD_CHARACTERS], len(first))
     if format is None or (format == "xml" and not choices.format):
         found = next((name for name, test in _BY_CONTENT.items() if test(head)), None)
-        format = found or format or plain_format
+        if found == "xml" and format is None and not xml.is_well_formed(head):
+            found = None if file.suffix == ".md" else "html"  # SGML, or XML that was never checked
+        format = found or format or ("vertical" if file.suffix == ".conll" else plain_format)
+    elif format == "csv" and choices.unit and not choices.format and vertical.is_vertical(head):
+        format = "vertical"
     match format or ("paragraphs" if plain.is_wrapped(head) else "lines"):
         case "csv":
             grid = delimited.read_delimited(chunks, first, file.name, file.suffix)
-            return Table(header.rows_of(grid, file.name, choices))
+            return Table(header.rows_of(grid, file.name, choices, usual))
         case "json":
-            return Table(json_rows.read_json(chunks, file.name))
+            return Table(json_rows.read_json(chunks, file.name, choices, usual))
         case "conllu":
-            return Texts("CoNLL-U", conllu.read_conllu(lines_of(chunks), choices.unit, file.name))
+            return Texts(
+                "CoNLL-U", conllu.read_conllu(lines_of(chunks), head, choices.unit, file.name)
+            )
         case "vertical":
             sentences = vertical.read_vertical(lines_of(chunks), head, choices.unit, file.name)
             return Texts("vertical text", sentences)
         case "subtitles":
-            return Texts("subtitles", subtitles.read_subtitles(lines_of(chunks)))
+            return Texts("subtitles", subtitles.read_subtitles(lines_of(chunks), head))
         case "wikiextractor":
             return Texts("articles", wikiextractor.read_wikiextractor(lines_of(chunks)))
         case "html":

@@ -10,8 +10,16 @@ import numpy as np
 
 from facetsense.documents.choices import Choices
 from facetsense.documents.document import Document
-from facetsense.documents.formats import Table, has_table_suffix
-from facetsense.documents.reader import Documents, InMemory, Input, Purpose, Reader, inputs_of
+from facetsense.documents.formats import Table, has_table_suffix, is_shard
+from facetsense.documents.reader import (
+    Documents,
+    InMemory,
+    Input,
+    Purpose,
+    Reader,
+    file_columns,
+    inputs_of,
+)
 from facetsense.documents.source import Recorder, Source
 from facetsense.documents.tables.columns import Row, as_text, find_column
 from facetsense.documents.tables.frames import is_frame, read_frame
@@ -47,8 +55,9 @@ def read_items(
         before = len(names)
         for part in parts:
             found: dict[str, str] = {}
-            for _, group in groupby(reader.read_part(part), lambda d: (d.file, d.number)):
+            for _, group in groupby(reader.read_part(part), _item_of):
                 first, *rest = group
+                recorder.note_file(first.path if isinstance(part, InMemory) else None)
                 items.descriptions.append(_description(first, rest))
                 names.append(_name(first, part, reader.chosen.name))
                 for name, cells in items.columns.items():
@@ -66,15 +75,16 @@ def read_items(
     return items._replace(names=spelt, source=recorder.source())
 
 
-def read_columns(documents: Documents) -> dict[str, list[Any]]:
+def read_columns(documents: Documents, remembered: Choices | None = None) -> dict[str, list[Any]]:
     """Every column of a table, which need hold no texts."""
-    reader = Reader(documents.choices, purpose="unnamed items")
+    reader = Reader(documents.choices, remembered, purpose="unnamed items")
     rows: list[Row] = []
     for part in chain.from_iterable(parts for _, parts in _parts(documents.source)):
         if isinstance(part, InMemory) and is_frame(part.values):
             rows += read_frame(part.values)
         elif isinstance(part, InputFile) and isinstance(content := reader.open(part), Table):
-            rows += content.rows
+            place = {k: v for k, v in file_columns(part).items() if k not in ("file", "folder")}
+            rows += (row | place for row in content.rows)
         else:
             rows += (dict(document.columns) for document in reader.read_part(part))
     return {name: [row.get(name) for row in rows] for name in dict.fromkeys(chain(*rows))}
@@ -100,23 +110,18 @@ def _parts(source: Any) -> Iterator[tuple[Input, Iterable[Input]]]:
         )
     for one in inputs:
         parts = one.unpacked() if isinstance(one, InputFile) else [one]
-        yield one, (p for p in parts if not isinstance(p, InputFile) or _is_kept(p, others))
-
-
-def _is_kept(file: InputFile, others: Mapping[str, None]) -> bool:
-    return file.name not in others and not _is_marker(file)
-
-
-def _is_marker(file: InputFile) -> bool:
-    """Such as the `_SUCCESS` that Spark writes beside its shards."""
-    return file.inner is not None and file.inner.name.startswith("_") and not file.suffix
+        yield one, (p for p in parts if not isinstance(p, InputFile) or p.name not in others)
 
 
 def _listed(file: InputFile) -> Iterator[tuple[str, bool]]:
     """The name of each file in a folder or an archive, and whether it is a table."""
     for part in file.unpacked():
-        if part.inner is not None and not _is_marker(part) and not is_model(part.head()):
-            yield part.name, has_table_suffix(part)
+        if part.inner is not None and not is_model(part.head()):
+            yield part.name, has_table_suffix(part) or is_shard(part)
+
+
+def _item_of(document: Document) -> object:
+    return document.file, document.number
 
 
 def _compact(cell: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Iterator
 
 from facetsense.documents.document import TextBuilder
 
@@ -43,22 +44,41 @@ def may_hold_markup(text: str) -> bool:
     return "<" in text or ("&" in text and ";" in text)
 
 
-def add_without_markup(builder: TextBuilder, text: str, line: int, column: int = 0) -> None:
-    """Add one line of text. What only looks like markup, such as `a<b and c>d`, stays."""
-    done, closed = 0, None
+def _markup_in(text: str) -> Iterator[tuple[re.Match[str], str | None]]:
+    """Each tag, and each entity with what it stands for. `a<b and c>d` only looks like a tag."""
+    closed = None
     for match in _MARKUP.finditer(text) if may_hold_markup(text) else ():
         if (name := match["name"]) and not match["attributes"] and name.lower() not in _ELEMENTS:
             closed = closed or {"", *re.findall(rf"{_OPEN}/([\w:-]+)", text)}
             if name not in closed:
                 continue
+        yield match, match["entity"] and one_line(html.unescape(f"&{match['entity']}"))
+
+
+def add_without_markup(builder: TextBuilder, text: str, line: int, column: int = 0) -> None:
+    """Add one line of text."""
+    done = 0
+    for match, character in _markup_in(text):
         builder.add(text[done : match.start()], line, column + done)
-        if match["entity"]:
-            character = one_line(html.unescape(f"&{match['entity']}"))
+        if character:
             builder.add(character, line, column + match.start(), len(match[0]))
         else:
             builder.add_space()
         done = match.end()
     builder.add(text[done:], line, column + done)
+
+
+def blank_markup(text: str) -> str:
+    """The same where offsets must stay as they are. Soft hyphens, which spell nothing, fill up."""
+    pieces, done = list[str](), 0
+    for match, character in _markup_in(text):
+        blank = re.sub(".", " ", match[0])
+        pieces += (
+            text[done : match.start()],
+            character.ljust(len(blank), "\u00ad") if character else blank,
+        )
+        done = match.end()
+    return "".join([*pieces, text[done:]])
 
 
 def one_line(text: str) -> str:

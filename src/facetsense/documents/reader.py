@@ -8,10 +8,11 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain, groupby, islice
 from pathlib import Path, PurePath
 from typing import Any, Literal, Self
+from urllib.parse import unquote
 
 from facetsense.documents.choices import Choices
 from facetsense.documents.document import Document
-from facetsense.documents.formats import Table, Texts, open_file
+from facetsense.documents.formats import Table, Texts, is_shard, open_file
 from facetsense.documents.tables.columns import Row, Sample, as_text
 from facetsense.documents.tables.frames import is_frame, read_frame
 from facetsense.documents.values import document_of, text_document
@@ -95,7 +96,8 @@ class Documents:
 
     def __iter__(self) -> Iterator[Document]:
         reader = Reader(self.choices)
-        return chain.from_iterable(map(reader.read, inputs_of(self.source)))
+        documents = chain.from_iterable(map(reader.read, inputs_of(self.source)))
+        return chain.from_iterable(map(Document.passages, documents))
 
     def __repr__(self) -> str:
         shown = self.source if isinstance(self.source, str | os.PathLike) else type(self.source)
@@ -137,14 +139,29 @@ def inputs_of(source: Any) -> Iterator[Input]:
     else:
         if getattr(source, "shape", ())[1:] == (1,):  # as scikit-learn passes a column
             source = source[:, 0]  # type: ignore[index]
+        elif isinstance(source, list) and _is_column(source):
+            source = [text for (text,) in source]
         if hasattr(source, "dtype") and not any(map(_is_path, islice(source, 1))):
             yield InMemory(source, is_repeatable=True)  # an array, or a dataframe's column
             return
-        for is_path, values in groupby(source, _is_path):
+        for is_path, values in groupby(_flattened(source), _is_path):
             if is_path:
                 yield from chain.from_iterable(map(files_in, values))
             else:
                 yield _in_memory(values, is_list=isinstance(source, list | tuple))
+
+
+def _flattened(source: Iterable[Any]) -> Iterable[Any]:
+    """A list may hold `Documents`, each with choices of its own."""
+    if isinstance(source, list | tuple) and Documents in set(map(type, source)):
+        return chain.from_iterable(one if isinstance(one, Documents) else [one] for one in source)
+    return source
+
+
+def _is_column(rows: list[Any]) -> bool:
+    """Lists of one text each, which no tokeniser would have left whole."""
+    has_one = all(isinstance(row, list | tuple) and len(row) == 1 for row in rows)
+    return has_one and any(isinstance(text, str) and " " in text for (text,) in rows)
 
 
 def _in_memory(values: Iterator[Any], is_list: bool) -> InMemory:
@@ -181,8 +198,17 @@ class Reader:
             unit=choices.unit or remembered.unit,
         )
         self._remembered, self._reserved = remembered, reserved
+        self._usual = (
+            remembered  # a sheet or a missing header, which holds unless a file says otherwise
+        )
         self._said: set[str] = set()
         self.tables_read = 0
+
+    @property
+    def to_remember(self) -> Choices:
+        """What a model keeps of the choices, for the next table that it reads."""
+        header = self._usual.header if self.chosen.header is None else self.chosen.header
+        return replace(self.chosen, header=header)
 
     def read(self, source: Input) -> Iterator[Document]:
         if isinstance(source, InputFile):
@@ -200,8 +226,9 @@ class Reader:
 
     def open(self, file: InputFile) -> Table | Texts:
         is_table = self.given.text or (self._purpose != "corpus" and file.inner is None)
+        is_table = is_table or (self._purpose != "corpus" and is_shard(file))
         plain_format = "csv" if is_table else "lines" if self.is_verbatim else None
-        return open_file(file, self.chosen, plain_format, self._remembered.sheet)
+        return open_file(file, self.chosen, self._usual, plain_format)
 
     def _read_file(self, file: InputFile) -> Iterator[Document]:
         try:
@@ -222,10 +249,13 @@ class Reader:
             )
         place = file_columns(file)
         first = next(content.documents, None if self._purpose == "corpus" else Document(""))
+        if first is None and content.format != "lines":
+            warn(f"{file} is read as {content.format}, and holds no running text.")
         for document in chain([first], content.documents) if first else ():
             if document.spans is None:
                 self._check_unit(file.name)
-            document.file, document.columns = file.name, {**place, **document.columns}
+            document.file, document.path = file.name, file.path
+            document.columns = {**place, **document.columns}
             yield document
 
     def _say_once(self, topic: str, message: str) -> None:
@@ -236,7 +266,9 @@ class Reader:
     def _check_unit(self, name: str) -> None:
         if self.chosen.unit not in (None, "form") and "unit" not in self._said:
             self._said.add("unit")
-            warn(f"{name} has no lemmas, so its words are read as they are written.")
+            warn(
+                f"Lemmas are read from CoNLL-U and vertical files only, so {name} gives its forms."
+            )
 
     def _read_rows(self, rows: Iterator[Row], file: InputFile | None) -> Iterator[Document]:
         sample = Sample(rows, "the dataframe" if file is None else file.name)
@@ -246,6 +278,8 @@ class Reader:
             return
         columns = self._choose_columns(sample)
         self.tables_read += 1
+        if all(name == f"column {i}" for i, name in enumerate(sample.columns, 1)):
+            self._usual = replace(self._usual, header=False)
         has_tokens = len(columns) == 1 and sample.holds_tokens(columns[0])
         if not has_tokens:
             self._check_unit(sample.table)
@@ -258,7 +292,11 @@ class Reader:
             else:
                 text = "\n".join([as_text(row.get(column)) for column in columns])
                 document = text_document(text, number, self.is_verbatim)
-            document.file, document.columns = name, place | row
+            document.file, document.path, document.columns = (
+                name,
+                file.path if file else None,
+                place | row,
+            )
             yield document
         if lacking:
             warn(f"{sample.table}: {lacking:,} rows have no {columns[0]!r}, and so no text.")
@@ -298,4 +336,5 @@ def file_columns(file: InputFile) -> dict[str, str]:
     inner_folder = file.inner.parent.as_posix() if file.inner else "."
     folder = Path(file.name).absolute().parent.name if inner_folder == "." else inner_folder
     end = path.name.lower().rfind(file.suffix) if file.suffix else len(path.name)
-    return {"file": path.name[:end], "folder": folder}
+    partitions = (part.split("=", 1) for part in inner_folder.split("/") if "=" in part)  # Hive's
+    return {"file": path.name[:end], "folder": folder} | {k: unquote(v) for k, v in partitions}

@@ -112,13 +112,20 @@ class Source:
 
     def verified_inputs(self) -> list[Input]:
         if not self.is_whole:
-            raise SourceError("The model was not fitted on files alone, so give it a text to read.")
+            raise SourceError(
+                "Give a text to read. The model knows no files of its own: it was fitted on texts "
+                "in memory or from a pipe, or by release 0.1."
+            )
         return [self.verified(i) for i, source in enumerate(self.inputs) if source is not None]
 
     def reread(self, number: int) -> Iterator[Document]:
         """The documents of one input. Whatever there was to warn of, the fit has said."""
         source = self.inputs[number]
-        columns = Choices(text=source.text) if isinstance(source, SourceFile) else self.chosen
+        columns = (
+            replace(self.chosen, text=source.text)
+            if isinstance(source, SourceFile)
+            else self.chosen
+        )
         reader = Reader(self.given, columns, is_verbatim=self.is_verbatim)
         documents = reader.read(self.verified(number))
         while True:
@@ -199,10 +206,19 @@ class Recorder:
             self._others.append(source.path)
         self._inputs.append(entry)
 
+    def note_file(self, path: Path | None) -> None:
+        """That of a document which was read elsewhere, and then given as a text."""
+        if path is not None and path not in self._others[-1:]:
+            self._others.append(path)
+
     def source(self) -> Source:
         reader = self._reader
         source = Source(
-            tuple(self._inputs), reader.given, reader.chosen, reader.is_verbatim, self._is_whole
+            tuple(self._inputs),
+            reader.given,
+            reader.to_remember,
+            reader.is_verbatim,
+            self._is_whole,
         )
         return source.with_files(self._others)
 

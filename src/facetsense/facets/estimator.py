@@ -196,7 +196,16 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         """
         remembered = self._fitted.source.chosen
         inputs = read_inputs(texts, text, None, vectors, remembered=remembered, with_names=False)
-        return self._fitted.embedder.get().embed(inputs.descriptions, inputs.vectors)
+        return self._embed(inputs)
+
+    def _embed(self, inputs: Inputs) -> Matrix:
+        items = self._fitted.embedder.get().embed(inputs.descriptions, inputs.vectors)
+        if not (is_placed := items.any(axis=1)).all():
+            warn(
+                f"{np.count_nonzero(~is_placed):,} of {len(items):,} items have no usable text, "
+                f"the first in row {is_placed.argmin()}. They get zeros."
+            )
+        return items
 
     def transform(
         self, texts: Corpus, vectors: Vectors = None, *, text: str | Sequence[str] | None = None

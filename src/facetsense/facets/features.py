@@ -14,7 +14,7 @@ from facetsense.documents.source import Source
 from facetsense.errors import needs_extra
 from facetsense.formats.model_file import State, nested, part
 from facetsense.senses.fitted import FittedSenses
-from facetsense.text.corpus import LINE_END
+from facetsense.text.corpus import LINE_END, commonest_first
 from facetsense.text.descriptions import encode_descriptions
 from facetsense.text.lines import Lines
 from facetsense.text.phrases import Pair, find_phrases, join_phrases
@@ -96,7 +96,9 @@ class Featuriser:
             lines = join_phrases(lines, featuriser.phrases[-1], ordered)
         lines = stops.mark(lines, languages).by_frequency()
 
-        words = filter(has_content, lines.words[: np.count_nonzero(lines.counts >= min_count)])
+        order = commonest_first(lines.words, lines.counts, min_count)
+        frequent = order[: np.count_nonzero(lines.counts >= min_count)].tolist()
+        words = filter(has_content, (lines.words[i] for i in frequent))
         features = _nouns_and_adjectives(list(words)) if nouns_and_adjectives else list(words)
         items = np.bincount(lines.bags(features).indices, minlength=len(features))
         features = list(compress(features, items <= max_item_share * sum(map(bool, descriptions))))

@@ -45,6 +45,9 @@ def read_inputs(
     if vectors is None and remembered is not None and documents._is_table():
         vectors = remembered.vectors
     column = os.fspath(vectors) if isinstance(vectors, str | os.PathLike) else None
+    index: Any = getattr(texts, "index", None) if hasattr(texts, "dtype") else None
+    if names is None and getattr(index, "name", None):  # a pandas column with a named index
+        names = list(index)
     with_names = with_names and (names is None or name_column is not None)
     items = read_items(
         documents, remembered, columns=[column] if column else [], with_names=with_names

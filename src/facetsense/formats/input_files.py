@@ -1,6 +1,7 @@
 """The files that users give us: plain, compressed, piped, in folders or in zip archives."""
 
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -16,7 +17,14 @@ from facetsense.errors import FacetsenseError, InputError, warn
 from facetsense.formats.files import PathLike, check_input, format_suffix
 
 _HEAD_BYTES = 1 << 12
+_SHARD_SUFFIXES = (".parquet", ".jsonl", ".json", ".csv", ".tsv")  # a README beside them is no text
 _ZIP_SIGNATURE = b"PK\x03\x04"
+# Also Office's lock files, and what macOS, Spark, Delta Lake and Hugging Face keep beside data.
+_HIDDEN = re.compile(
+    r"(\.|~\$).*|__MACOSX|_(SUCCESS|temporary|delta_log|(common_)?metadata|(started|committed)_\d+)"
+    r"|dataset_(info|infos|dict)\.json",
+    re.DOTALL,
+)
 # Zip archives too, but of a program's own parts.
 _PACKAGE_SUFFIXES = (".docx", ".epub", ".npz", ".odt", ".ods", ".pptx", ".xlsm", ".xlsx")
 
@@ -98,8 +106,11 @@ def _read_errors(name: str) -> Iterator[None]:
 
 
 def _is_hidden(name: str) -> bool:
-    """Also Office's lock files, and what macOS adds to an archive."""
-    return (name.startswith((".", "~$")) and name != "..") or name == "__MACOSX"
+    return name != ".." and bool(_HIDDEN.fullmatch(name))
+
+
+def _is_readme(file: PurePath) -> bool:
+    return file.stem.upper() in ("README", "LICENSE", "LICENCE")
 
 
 def files_in(path: PathLike | InputFile) -> list[InputFile]:
@@ -107,7 +118,10 @@ def files_in(path: PathLike | InputFile) -> list[InputFile]:
     if isinstance(path, InputFile) or not (folder := check_input(path)).is_dir():
         return [InputFile.at(path)]
     root = folder.resolve()
-    found = _walk(folder, seen={root, *root.parents})
+    found = list(_walk(folder, seen={root, *root.parents}))
+    data = [file for file in found if not _is_readme(file)]
+    if data and all(format_suffix(file) in _SHARD_SUFFIXES for file in data):
+        found = data
     return [InputFile(str(file), file, file.relative_to(folder)) for file in found]
 
 

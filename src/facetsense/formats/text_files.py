@@ -3,6 +3,7 @@
 import codecs
 import io
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ _SAMPLE_BYTES = 1 << 17
 # What to do about a wrong encoding, where it can be named and where it cannot.
 NAME_IT = "name its encoding (--encoding, or encoding= in Python)"
 SAVE_AS_UTF8 = "save the file as UTF-8"
+_VALID_LETTER = re.compile("[^\x00-\x7f\udc80-\udcff]")
 _BYTE_ORDER_MARKS = {
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
@@ -98,24 +100,25 @@ def _decoded(file: InputFile, encoding: str | None, cure: str) -> Iterator[str]:
             data, done = stream.read(CHUNK_BYTES), done + len(data)
 
 
-def _detect(sample: bytes) -> Any:
+def _detect(sample: bytes, modern_only: bool = False) -> Any:
     import chardet
 
-    return chardet.detect(sample, max_bytes=len(sample), prefer_superset=True)
+    era = chardet.EncodingEra.MODERN_WEB if modern_only else chardet.EncodingEra.ALL
+    return chardet.detect(sample, max_bytes=len(sample), prefer_superset=True, encoding_era=era)
 
 
 def _wide_encoding(file: InputFile, head: bytes, cure: str) -> str | None:
-    """UTF-16 or UTF-32, whose zero bytes would pass as UTF-8."""
+    """UTF-16, UTF-32 or ISO 2022, whose zeros and escapes would pass as UTF-8."""
     for encoding, marks in _BYTE_ORDER_MARKS.items():
         if head.startswith(marks):
             logger.info("%s is read as %s.", file, encoding)
             return encoding
-    if b"\0" not in (sample := head[:_SAMPLE_BYTES]):
+    if not re.search(rb"\0|\x1b\$[@B)]", sample := head[:_SAMPLE_BYTES]):
         return None
     found = _detect(sample)
     if found["encoding"] is None:
         raise WrongKindError(file.name, kind_of(found["mime_type"]))
-    if not found["encoding"].lower().startswith(tuple(_BYTE_ORDER_MARKS)):
+    if not found["encoding"].lower().startswith((*_BYTE_ORDER_MARKS, "iso-2022", "iso2022")):
         return None
     warn(f"{file} is read as {found['encoding']}. If that is wrong, {cure}.")
     return str(found["encoding"])
@@ -136,7 +139,7 @@ def _instead_of_utf8(file: InputFile, line: int, cure: str) -> tuple[str, str]:
     The whole file has a say, since a sample may hold nothing but the one damaged byte.
     """
     valid = invalid = in_valid_lines = 0
-    sample = bytearray()
+    sample, invalid_sample = bytearray(), bytearray()
     with file.open() as stream:
         for data in iter(partial(stream.readline, CHUNK_BYTES), b""):
             if sample and data.isascii():
@@ -146,21 +149,33 @@ def _instead_of_utf8(file: InputFile, line: int, cure: str) -> tuple[str, str]:
             lost = len(data) - len(text.encode())
             valid, invalid = valid + letters, invalid + lost
             in_valid_lines += 0 if lost else letters
+            if lost and len(invalid_sample) < _SAMPLE_BYTES:
+                escaped = data.decode(errors="surrogateescape")
+                invalid_sample += _VALID_LETTER.sub("", escaped).encode(errors="surrogateescape")
             sample += data if len(sample) < _SAMPLE_BYTES else b""
     if valid >= invalid and invalid <= _STRAY_BYTES + valid // 100:
         more = f", the first of {invalid:,}," if invalid > 1 else ""
         warn(f"{file}, line {line:,}: a stray byte{more} is left out. The rest is UTF-8.")
         return "utf-8", "replace"
-    found = _detect(bytes(sample))
-    if found["encoding"] is None:
+    is_mixed = valid >= invalid or in_valid_lines > _CHANCE_SHARE * invalid
+    found = _detect(bytes(invalid_sample if is_mixed else sample), is_mixed)
+    if (encoding := found["encoding"]) is None:
         raise WrongKindError(file.name, kind_of(found["mime_type"]))
-    if valid >= invalid or in_valid_lines > _CHANCE_SHARE * invalid:
-        raise InputError(
-            f"{file} mixes UTF-8 with another encoding, first on line {line:,}. "
-            "Save all of it as UTF-8."
+    if not is_mixed:
+        warn(
+            f"{file}, line {line:,}: not UTF-8, so the file is read as {encoding}. "
+            f"If that is wrong, {cure}."
         )
-    warn(
-        f"{file}, line {line:,}: not UTF-8, so the file is read as {found['encoding']}. "
-        f"If that is wrong, {cure}."
-    )
-    return str(found["encoding"]), "strict"
+        return str(encoding), "strict"
+    # Only an encoding of one byte a letter can be told from UTF-8 letter by letter.
+    if not encoding.lower().startswith(("windows-125", "cp125", "iso-8859", "koi8")):
+        raise InputError(
+            f"{file} mixes UTF-8 with another encoding, first on line {line:,}. Save it as UTF-8."
+        )
+    warn(f"{file}, line {line:,}: from here on, what is not UTF-8 is read as {encoding}.")
+    codecs.register_error(handler := f"facetsense-{encoding}", partial(_decode_as, encoding))
+    return "utf-8", handler
+
+
+def _decode_as(encoding: str, error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode(encoding, "replace"), error.end

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -163,7 +164,11 @@ def _text_blocks(path: InputFile) -> Iterator[Rows]:
         if lines and size is None:
             header = _header(lines[0][1], path)
             whole = next((line for _, line in lines if line[0] not in " \t"), lines[0][1])
-            size = header[1] if header else len(_fields(whole)) - 1
+            size = (
+                header[1]
+                if header
+                else sum(1 for _ in takewhile(_is_number, _fields(whole)[:0:-1]))
+            )
             lines = lines[1:] if header else lines
         if lines and size is not None:
             done += len(lines)
@@ -214,7 +219,9 @@ def _parse_line(line: str, size: int, place: str) -> tuple[str, Matrix]:
 
 
 def _is_number(field: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?\d*\.?\d+(e[-+]?\d+)?", field))
+    return bool(
+        re.fullmatch(r"[-+]?\d*\.?\d+(e[-+]?\d+)?|[-+]?(nan|inf)|[-+]?\d+\.", field, re.IGNORECASE)
+    )
 
 
 def write_vectors(path: PathLike, words: list[str], matrix: Matrix, format: str | None) -> None:

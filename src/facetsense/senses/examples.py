@@ -13,7 +13,6 @@ from facetsense.errors import warn
 from facetsense.formats.model_file import State
 from facetsense.text.corpus import LINE_END, Ids
 from facetsense.text.excerpts import NOWHERE, read_excerpts
-from facetsense.text.tokens import fold
 
 WordOf = Callable[[int], str]  # from a sense to its word
 
@@ -36,7 +35,7 @@ class TokenPassages:
 
 @dataclass
 class Examples:
-    places: NDArray[np.int64]  # by sense and example: (input, passage, word), or NOWHERE
+    places: NDArray[np.int64]  # by sense and example: (input, passage, use), or NOWHERE
     source: Source
     passages: TokenPassages | None = None
     _texts: dict[int, tuple[str, ...]] = field(default_factory=dict)
@@ -64,7 +63,8 @@ class Examples:
         senses = np.array([sense for sense in wanted if sense not in self._texts], np.intp)
         rows, slots = np.nonzero(self.places[senses, :, 0] != NOWHERE)
         places = self.places[senses[rows], slots]
-        excerpts, problems = read_excerpts(self.source, places, REACH)
+        words = list(map(word_of, senses[rows].tolist()))
+        excerpts, problems = read_excerpts(self.source, places, words, REACH)
         if self.passages:
             problems = {i: error for i, error in problems.items() if self.source.inputs[i]}
         if new := [error for i, error in problems.items() if i not in self._reported]:
@@ -75,8 +75,7 @@ class Examples:
         texts: dict[int, list[str]] = {sense: [] for sense in senses.tolist()}
         entries = senses[rows].tolist(), slots.tolist(), places[:, 0].tolist(), excerpts
         for sense, slot, number, excerpt in zip(*entries, strict=True):
-            # A list in memory has no digest, and may have been changed since the fit.
-            if excerpt is not None and fold(excerpt.token) == fold(word_of(sense)):
+            if excerpt is not None:
                 texts[sense].append(excerpt.text)
             elif self.passages and self.source.inputs[number] is None:
                 texts[sense].append(self.passages.spell(sense, slot))

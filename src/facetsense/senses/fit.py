@@ -16,8 +16,9 @@ from facetsense.senses.methods import find_method
 from facetsense.senses.sense_vectors import train_senses
 from facetsense.senses.settings import SenseSettings
 from facetsense.senses.tagged_corpus import TaggedCorpus
-from facetsense.text.corpus import EncodedCorpus
-from facetsense.text.excerpts import NOWHERE, places_of
+from facetsense.text.corpus import EncodedCorpus, IdStream
+from facetsense.text.excerpts import NOWHERE
+from facetsense.text.places import places_of
 from facetsense.threads import count_workers
 from facetsense.word2vec.checkpoint import Checkpoint, CheckpointRequest
 from facetsense.word2vec.fit import read_for_training, train_words
@@ -44,7 +45,7 @@ def fit_senses(
         annotator, tagged = _annotate(method, data, checkpoint)
         del data
         if iteration == settings.iterations:  # frees the untagged ids before the peak of memory
-            corpus = replace(corpus, shards=tagged.shards)
+            corpus = replace(corpus, shards=tagged.shards.derive(IdStream.renumbered, tagged.words))
         matrix, contexts = train_senses(
             tagged,
             words,
@@ -88,7 +89,6 @@ def _phase_one(
     corpus = replace(corpus, source=corpus.source.with_digests())
     if given is None:
         checkpoint = request.open(corpus, sense_phases=iterations)
-        corpus = checkpoint.in_saved_order(corpus) if checkpoint else corpus
         return corpus, train_words(training, corpus, checkpoint), checkpoint
     checkpoint = request.open(
         corpus, start=given.checksum(), sense_phases=iterations, trains_words=False
@@ -117,6 +117,6 @@ def _annotate(
 def _examples(corpus: EncodedCorpus, described: Descriptions) -> Examples:
     places = np.full((*described.positions.shape, 3), NOWHERE, np.int64)
     is_found = described.positions != NOWHERE
-    places[is_found] = places_of(corpus, described.positions[is_found])
+    places[is_found] = places_of(corpus, described.positions[is_found])[0]
     passages = None if corpus.source.is_whole else TokenPassages(described.passages, corpus.words)
     return Examples(places, corpus.source, passages)

@@ -210,11 +210,11 @@ def _written(
     located: "Located", offset: int, positions: NDArray[np.int64], reach: int
 ) -> list[Excerpt | None]:
     """The located ids start at `offset`. Those around them are context only."""
-    tokens, starts, ends = located.spans()
-    line_ends = np.concatenate([[-1], np.flatnonzero(located.ids == LINE_END), [len(tokens)]])
+    _, starts, ends = located.spans()
+    line_ends = np.concatenate([[-1], np.flatnonzero(located.ids == LINE_END), [len(starts)]])
     found: list[Excerpt | None] = []
     for word in (positions - offset).tolist():
-        if not 0 <= word < len(tokens):
+        if not 0 <= word < len(starts):
             found.append(None)
             continue
         line = np.searchsorted(line_ends, word)
@@ -222,7 +222,7 @@ def _written(
             max(line_ends[line - 1] + 1, word - reach), min(line_ends[line], word + reach + 1)
         )
         spans = list(zip(starts[near].tolist(), ends[near].tolist(), strict=True))
-        found.append(excerpt_at(located.batch.text, spans, word - near.start, reach, tokens[word]))
+        found.append(excerpt_at(located.batch.text, spans, word - near.start, reach))
     return found
 
 

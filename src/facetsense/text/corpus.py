@@ -4,7 +4,7 @@ import copy
 import mmap
 import tempfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, NamedTuple, Self
@@ -89,6 +89,28 @@ def _spilled(held: list[Ids], rest: Iterable[Ids]) -> Ids:
         return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.int32)
     finally:
         attempt(file.close)
+
+
+def commonest_first(
+    words: Sequence[str], counts: NDArray[np.int64], min_count: int = 0
+) -> NDArray[np.intp]:
+    """The order of a vocabulary. From `min_count` up, words of equal count are in sorted order.
+
+    In the order of first use they would spell out the text, and depend on how it is sharded.
+    """
+    kept = np.array(
+        sorted(np.flatnonzero(counts >= min_count).tolist(), key=words.__getitem__), np.intp
+    )
+    order = np.concatenate([kept, np.flatnonzero(counts < min_count)])
+    return order[np.argsort(-counts[order], kind="stable")]
+
+
+def ranked_counts(
+    totals: Mapping[str, int], min_count: int = 0
+) -> tuple[list[str], NDArray[np.int64]]:
+    words, counts = list(totals), np.fromiter(totals.values(), np.int64)
+    order = commonest_first(words, counts, min_count)
+    return [words[i] for i in order.tolist()], counts[order]
 
 
 class BatchStart(NamedTuple):

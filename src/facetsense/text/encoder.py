@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain, count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from facetsense.documents.batches import Batch
 from facetsense.errors import InputError
 from facetsense.progress import stage
-from facetsense.text.corpus import LINE_END, BatchStart, Ids, IdStream
+from facetsense.text.corpus import LINE_END, BatchStart, Ids, IdStream, commonest_first
 from facetsense.text.lines import Lines
 from facetsense.text.pieces import PieceTable, PieceWords, with_room
-from facetsense.text.tokens import annotated_word, split_at_spaces, tokenize
+from facetsense.text.tokens import annotated_word, split_at_spaces
 from facetsense.threads import map_in_order
 
 Splitter = Callable[[str], list[str]]
@@ -30,11 +30,11 @@ class Encoded(NamedTuple):
     batch_starts: list[BatchStart]
 
 
-def encode(batches: Iterable[Batch], split: Splitter = tokenize) -> Encoded:
+def encode(batches: Iterable[Batch], split: Splitter, min_count: int) -> Encoded:
     """Each passage makes one line of ids."""
     encoder = _Encoder(split)
     ids = IdStream(encoder.numbered(batches))
-    words, counts, final_ids = encoder.ranked()
+    words, counts, final_ids = encoder.ranked(min_count)
     return Encoded(words, counts, ids.renumbered(final_ids), encoder.starts)
 
 
@@ -42,7 +42,7 @@ def encode_in_memory(batches: Iterable[Batch], split: Splitter) -> Lines:
     """The same as one array, which can be rewritten."""
     encoder = _Encoder(split)
     ids = np.concatenate([np.empty(0, np.int32), *encoder.numbered(batches)])
-    words, _, final_ids = encoder.ranked()
+    words, _, final_ids = encoder.ranked(min_count=len(ids))
     return Lines(words, final_ids[ids])
 
 
@@ -58,14 +58,14 @@ class _Encoder:
         self._spell = cache(lambda token: annotated_word(token, split is split_at_spaces))
         self.starts: list[BatchStart] = []
 
-    def ranked(self) -> tuple[list[str], NDArray[np.int64], Ids]:
+    def ranked(self, min_count: int) -> tuple[list[str], NDArray[np.int64], Ids]:
         """The words by frequency, their counts, and the final id for each of those given so far."""
-        words = list(self._index)[1:]
+        words: list[Any] = list(self._index)[1:]
         for word in words:
             if not isinstance(word, str):
                 raise InputError(f"A token list must hold strings, but one holds {word!r}.")
         counts = self._counts[1 : len(words) + 1]
-        order = np.argsort(-counts, kind="stable")
+        order = commonest_first(words, counts, min_count)
         final_ids = np.full(len(words) + 1, LINE_END, np.int32)
         final_ids[order + 1] = np.arange(len(words))
         return [str(words[i]) for i in order.tolist()], counts[order], final_ids

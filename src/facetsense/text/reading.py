@@ -1,5 +1,6 @@
 """Reading a corpus for a fit, here or on Dask, where each worker reads and keeps its own shard."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,7 +17,7 @@ from facetsense.errors import InputError, collected_warnings, warn
 from facetsense.formats.input_files import InputFile
 from facetsense.progress import stage
 from facetsense.shards import Local, Remote, count_shards
-from facetsense.text.corpus import LINE_END, BatchStart, EncodedCorpus, Ids, IdStream
+from facetsense.text.corpus import LINE_END, BatchStart, EncodedCorpus, Ids, IdStream, ranked_counts
 from facetsense.text.encoder import Encoded, encode
 from facetsense.text.tokens import split_at_spaces, tokenize
 
@@ -30,17 +31,23 @@ class _Shard(NamedTuple):
 
 
 def read_corpus(
-    documents: Documents, remembered: Choices | None, pretokenized: bool, client: Any = None
+    documents: Documents,
+    remembered: Choices | None,
+    pretokenized: bool,
+    min_count: int = 0,
+    client: Any = None,
 ) -> EncodedCorpus:
     """With a Dask `client`, the shards lie on its workers."""
     inputs, n_shards = inputs_of(documents.source), client and count_shards(client)
     reader = Reader(documents.choices, remembered, is_verbatim=pretokenized)
     first = list(islice(inputs, 1))
     if client is not None and first and _is_on_disk(first[0]):
-        return _read_on_workers(client, n_shards, [*first, *inputs], reader)
+        return _read_on_workers(client, n_shards, [*first, *inputs], reader, min_count)
     recorder = Recorder(reader)
     batches = recorded_batches(chain(first, inputs), reader, recorder)
-    words, counts, ids, starts = encode(batches, split_at_spaces if pretokenized else tokenize)
+    words, counts, ids, starts = encode(
+        batches, split_at_spaces if pretokenized else tokenize, min_count
+    )
     # Texts that are in this process's memory can only be encoded here.
     shards = (
         Local(ids) if client is None else Remote.spread(client, IdStream, _dealt(ids, n_shards))
@@ -61,7 +68,7 @@ def _dealt(ids: IdStream, n_shards: int) -> Iterator[list[Ids]]:
 
 
 def _read_on_workers(
-    client: Any, n_shards: int, inputs: list[Any], reader: Reader
+    client: Any, n_shards: int, inputs: list[Any], reader: Reader, min_count: int
 ) -> EncodedCorpus:
     if not all(map(_is_on_disk, inputs)):
         raise InputError("On a cluster, give either paths or texts, not a mix of both.")
@@ -85,12 +92,8 @@ def _read_on_workers(
     source = replace(sources[0], inputs=tuple(read)).with_files(
         chain(*(s.other_files for s in sources))
     )
-    ranked = dict(totals.most_common())
-    counts, shards = (
-        np.fromiter(ranked.values(), np.int64),
-        parts.derive(_in_common_ids, list(ranked)),
-    )
-    return EncodedCorpus(list(ranked), counts, shards, source, starts)
+    words, counts = ranked_counts(totals, min_count)
+    return EncodedCorpus(words, counts, parts.derive(_in_common_ids, words), source, starts)
 
 
 def _read_shard(number: int, n_shards: int, files: list[InputFile], reader: Reader) -> _Shard:
@@ -103,7 +106,7 @@ def _read_shard(number: int, n_shards: int, files: list[InputFile], reader: Read
         every = recorded_batches(files, reader, recorder)
         batches = map(Batch.ended, islice(every, number, None, n_shards))
     with collected_warnings() as warnings:
-        encoded = encode(batches, split_at_spaces if reader.is_verbatim else tokenize)
+        encoded = encode(batches, split_at_spaces if reader.is_verbatim else tokenize, sys.maxsize)
     return _Shard(encoded, recorder.source(), warnings)
 
 

@@ -106,13 +106,10 @@ class Checkpoint:
         resume: bool,
         corpus: EncodedCorpus,
         params: dict[str, Any],
-        *,
         phases: int,
-        trains_words: bool,
     ) -> None:
         self._files, self._phases = _phase_files(check_output(path)), phases
         self._fit = _Header(TextDigest.of(corpus), _as_json(params))
-        self._words, self._trains_words = corpus.words, trains_words
         self._phase, self._is_taken = -1, False
         self._unwritten: dict[Path, State] = {}
         self._annotator: State = {}
@@ -158,13 +155,6 @@ class Checkpoint:
             return {}
         return state if self._is_as_seen(file) else {}
 
-    def in_saved_order(self, corpus: EncodedCorpus) -> EncodedCorpus:
-        """Number the words as the resumed fit did. Sharding decides among equal counts."""
-        if saved := self._read(0).get("words"):
-            corpus = corpus.starting_with(saved)
-            self._words = corpus.words
-        return corpus
-
     def annotator(self, find: Callable[[], State]) -> State:
         """What tags the next phase's text. Found anew, it may differ with shards and threads."""
         self._annotator = part("annotator", self._read(self._phase + 1)) or find()
@@ -173,15 +163,13 @@ class Checkpoint:
     def begin(self, progress: Progress, counts: NDArray[np.int64]) -> None:
         """Enter the next phase, and fill `progress` from its file."""
         self._phase += 1
-        self._rows = self._words[: len(counts)] if self._trains_words and not self._phase else []
         # The rows of a phase of senses are the same only if all that led to them is.
-        lineage = digest(self._lineage.encode(), self._losses.tobytes(), counts.tobytes())
+        self._lineage = digest(self._lineage.encode(), self._losses.tobytes(), counts.tobytes())
         self._losses = progress.losses
-        self._lineage = digest(json.dumps(self._rows).encode()) if self._rows else lineage
         if not (state := self._read(self._phase)):
             return
         file = self._files[self._phase]
-        if not self._rows and state["lineage"] != self._lineage:
+        if state["lineage"] != self._lineage:
             later = [f for f in _read_headers(self._files) if f in self._files[self._phase :]]
             raise InputError(
                 f"The checkpoint {file} holds other senses than this run found. Run as before, "
@@ -189,9 +177,7 @@ class Checkpoint:
                 f"{_listed(later)}."
             )
         logger.info("Resuming from %s.", file)
-        index = {word: row for row, word in enumerate(self._rows)}
-        rows = [index[word] for word in state["words"]] or slice(None)
-        progress.vectors[rows], progress.contexts[rows] = state["vectors"], state["contexts"]
+        progress.vectors[:], progress.contexts[:] = state["vectors"], state["contexts"]
         progress.losses[:] = state["losses"]
         progress.seed, progress.done = state["seed"], Fraction(state["done"])
 
@@ -210,7 +196,6 @@ class Checkpoint:
             "done": str(progress.done),
             "phase": self._phase,
             "finished": is_done and self._phase + 1 == self._phases,
-            "words": self._rows,
             "lineage": self._lineage,
         } | nested("annotator", self._annotator)
         if is_due:
@@ -258,9 +243,7 @@ class CheckpointRequest:
             return None
         params = {k: v for k, v in self.params.items() if k not in _FREE_PARAMS} | {"start": start}
         phases = trains_words + sense_phases
-        return Checkpoint(
-            self.path, self.resume, corpus, params, phases=phases, trains_words=trains_words
-        )
+        return Checkpoint(self.path, self.resume, corpus, params, phases)
 
 
 def _stamp(file: Path) -> tuple[int, int, int] | None:

@@ -3,12 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
-
 from facetsense.documents.choices import Choices
 from facetsense.documents.reader import Documents
 from facetsense.errors import InputError, check_choice
-from facetsense.text.corpus import EncodedCorpus
+from facetsense.text.corpus import EncodedCorpus, ranked_counts
 from facetsense.text.reading import read_corpus
 from facetsense.text.tokens import check_segmented
 from facetsense.vectors import WordVectors
@@ -34,10 +32,10 @@ def fit_words(
     for word, count in zip(corpus.words, corpus.counts.tolist(), strict=True):
         if word in totals or count >= settings.min_count:
             totals[word] += count
-    ranked = dict(totals.most_common())
-    corpus = corpus.starting_with(list(ranked))
+    ranked, counts = ranked_counts(totals)
+    corpus = corpus.starting_with(ranked)
     corpus = replace(corpus, source=corpus.source.with_files(start.source.files()))
-    learner = Learner(np.fromiter(ranked.values(), np.int64), settings)
+    learner = Learner(counts, settings)
     learner.randomise()
     rows = [i for i, word in enumerate(ranked) if word in start.vectors.index]
     old_rows = [start.vectors.index[corpus.words[i]] for i in rows]
@@ -50,7 +48,9 @@ def read_for_training(
     settings: Settings, documents: Documents, remembered: Choices | None = None
 ) -> EncodedCorpus:
     documents = Documents._of(documents, encoding=settings.encoding)
-    corpus = read_corpus(documents, remembered, settings.pretokenized, settings.client)
+    corpus = read_corpus(
+        documents, remembered, settings.pretokenized, settings.min_count, settings.client
+    )
     if not corpus.words:
         raise InputError("The corpus is empty: it holds no word. Give files or texts that do.")
     check_segmented(corpus.words, corpus.counts)

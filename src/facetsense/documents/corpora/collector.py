@@ -20,6 +20,7 @@ class Vocabulary(NamedTuple):
 
 
 _NOT_CHOSEN = names("abbr am orig sic")  # within TEI's `choice`, beside the edited reading
+_PASSAGES = names("ab head l p s sentence u")
 _HEADER_FIELDS = names("title author date")
 _LAYOUT = re.compile(r"class|style|rend\w*|xmlns.*|xsi:.*|on(click|load)|align|width|height")
 _RUN = re.compile(r"\S+(?: \S+)*|\s+")
@@ -32,7 +33,6 @@ class Collector:
         self._vocabulary, self._elements, self._text = vocabulary, OpenElements(), TextBuilder()
         self._open: list[str] = []
         self._is_inline: list[bool] = []
-        self._text_depth = -1  # of the element whose own text is running
         self._skip_depth: int | None = None
         self._fields: dict[str, str] = {}
         self._field: str | None = None
@@ -47,7 +47,8 @@ class Collector:
         if self._skip_depth is None and (name in words.skipped or is_rejected):
             self._skip_depth = len(self._open)
         is_inline = name in words.inline or self._skip_depth is not None
-        is_inline |= name not in words.blocks and self._text_depth == len(self._open)
+        is_within = self._text.last != "\n" or self._innermost_block() in _PASSAGES
+        is_inline |= name not in words.blocks and is_within
         self._open.append(name)
         self._is_inline.append(is_inline)
         if self._skip_depth is not None:
@@ -56,7 +57,7 @@ class Collector:
                 self._fields[name] = attributes.get("when", "")
                 self._field = None if self._fields[name] else name
         elif not is_inline:
-            self._end_passage()
+            self._text.end_passage()
             kept = {k.removeprefix("xml:"): v for k, v in attributes.items()}
             self._elements.open(name, {k: v for k, v in kept.items() if not _LAYOUT.fullmatch(k)})
         elif attributes.get("break") == "no":  # a word that was divided at a line's end
@@ -73,8 +74,10 @@ class Collector:
             ended = self._open.pop()
             self._field = None if ended == self._field else self._field
             if not self._is_inline.pop():
-                self._end_passage()
+                self._text.end_passage()
                 self._elements.close(ended)
+            elif ended == "note":
+                self._text.add_space()
             if self._skip_depth == len(self._open):
                 self._skip_depth = None
                 self.describe({k: " ".join(v.split()) for k, v in self._fields.items()})
@@ -118,12 +121,10 @@ class Collector:
             if not is_same or self._text.size > PART_CHARACTERS:
                 self.flush()
                 self._columns, self._number = elements.columns, elements.number
-        if not self._is_inline or not self._is_inline[-1]:
-            self._text_depth = len(self._open)
 
-    def _end_passage(self) -> None:
-        self._text.end_passage()
-        self._text_depth = -1
+    def _innermost_block(self) -> str | None:
+        pairs = zip(reversed(self._open), reversed(self._is_inline), strict=True)
+        return next((name for name, is_inline in pairs if not is_inline), None)
 
     def flush(self) -> None:
         self.documents += self._text.finish(self._columns, self._number)

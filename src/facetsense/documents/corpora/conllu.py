@@ -7,30 +7,43 @@ from typing import Any
 
 from facetsense.documents.corpora.annotated import SentenceBuilder, token_of
 from facetsense.documents.document import Document
-from facetsense.errors import InputError
+from facetsense.errors import InputError, warn
 
-_TOKEN_LINE = re.compile(r"1(-\d+)?(\t[^\t]*){9}")
+_TOKEN_LINE = re.compile(r"1(-\d+)?(\t[^\t]*){9,}")
 _FIELDS = "id", "form", "lemma", "upos", "xpos"
 
 
 def is_conllu(head: str) -> bool:
     lines = (line for line in head.split("\n") if line.strip() and not line.startswith("#"))
-    return bool(_TOKEN_LINE.fullmatch(next(lines, ""))) and "\t_" in head
+    is_plus = head.startswith("# global.columns")
+    return is_plus or (bool(_TOKEN_LINE.fullmatch(next(lines, ""))) and "\t_" in head)
 
 
-def read_conllu(lines: Iterable[str], unit: str | None, name: str) -> Iterator[Document]:
+def _fields(head: str, name: str) -> list[str]:
+    """CoNLL-U Plus names its columns. CoNLL-2009 has more, with a predicted one after each."""
+    if declared := re.match(r"# global.columns *=(.*)", head):
+        if not {"id", "form"} <= set(fields := declared[1].lower().split()):
+            raise InputError(f"{name} has no columns ID and FORM, so it holds no text to read.")
+        return [field if field in _FIELDS else f"_{field}" for field in fields]
+    first = next((line for line in head.split("\n") if line[:1].isdigit()), "")
+    return ["id", "form", "lemma", "_", "upos"] if first.count("\t") > 12 else list(_FIELDS)
+
+
+def read_conllu(lines: Iterable[str], head: str, unit: str | None, name: str) -> Iterator[Document]:
     """Comments become columns. Those that come with `newdoc` hold for the whole document."""
     from conllu import parse_token_and_metadata
     from conllu.exceptions import ParseException
 
-    number, shared = 0, dict[str, Any]()
+    number, shared, fields = 0, dict[str, Any](), _fields(head, name)
+    if unit not in (None, "form") and "lemma" not in fields:
+        warn(f"{name} has no column of lemmas, so its words are read as they are written.")
     for is_blank, group in groupby(enumerate(lines, 1), lambda entry: entry[1].isspace()):
         if is_blank:
             continue
         block = list(group)
         token_lines = [entry for entry in block if not entry[1].lstrip().startswith("#")]
         try:
-            sentence = parse_token_and_metadata("".join(line for _, line in block), _FIELDS)
+            sentence = parse_token_and_metadata("".join(line for _, line in block), fields)
         except ParseException as error:
             raise InputError(
                 f"{name}, in the sentence from line {block[0][0]:,}: not CoNLL-U: {error}"
@@ -60,7 +73,7 @@ def _sentence(words: Any, lines: list[tuple[int, str]], unit: str | None) -> Sen
         else:
             continue
         tokens = [token_of(unit, p["form"], _given(p, "lemma"), _tag(p)) for p in parts]
-        builder.add(word["form"], tokens, number, line.find("\t") + 1)
+        builder.add(word["form"], tokens, number, line.find(f"\t{word['form']}") + 1)
         builder.is_glued = "SpaceAfter=No" in line
     return builder
 

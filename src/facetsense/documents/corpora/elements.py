@@ -5,6 +5,9 @@ import re
 from collections.abc import Mapping
 
 _DOCUMENTS = {"doc", "document", "text", "tei"}
+TAG_LINE = re.compile(
+    r"<(?:(?P<end>/?)(?P<name>[A-Za-z][\w:.-]*)(?:\s[^\t<]*?)?(?P<empty>/?)|[!?].*)>"
+)
 _ATTRIBUTE = re.compile(r"""\s([\w:.-]++)=(?:"(.*?)"(?=\s+[\w:.-]+=|\s*/?>)|'([^']*)'|([^\s>]+))""")
 
 

@@ -7,8 +7,8 @@ from xml.parsers import expat
 
 from facetsense.documents.corpora.collector import Collector, Vocabulary
 from facetsense.documents.document import Document
-from facetsense.documents.markup import HTML_INLINE, names
-from facetsense.errors import InputError
+from facetsense.documents.markup import HTML_INLINE, blank_markup, may_hold_markup, names
+from facetsense.errors import InputError, warn
 from facetsense.formats.file_kinds import WrongKindError
 
 # From the TEI Guidelines.
@@ -19,11 +19,14 @@ _XML = Vocabulary(
         "orgname pb pc persname placename ref reg rs said seg supplied term tok token "
         "unclear w word"
     ),
-    blocks=names("ab cell div head item l lg li note p s sp speaker stage td u"),
-    spaces=names("br cb gap lb milestone pb"),
-    skipped=names("del facsimile figdesc fw rdg script style standoff teiheader"),
+    blocks=names("ab cell div head item l lg li p s sp speaker stage td u"),
+    spaces=names("br cb gap lb milestone note pb"),
+    skipped=names("del facsimile figdesc fw gap rdg script style standoff teiheader"),
     headers=names("teiheader"),
 )
+# Corpora often lack the one root element that XML wants, so they get one on a line before.
+# Naming a DTD, which is never read, makes an undeclared entity no error.
+_WRAPPER = '<!DOCTYPE _ SYSTEM "_"><_>\n'
 _DECLARATION = re.compile(r"\s*<\?xml\b[^>]*>")
 
 
@@ -34,14 +37,31 @@ def is_xml(head: str) -> bool:
     return bool(match and match[1] not in ("s", "unk") and "</" in head)
 
 
+def is_well_formed(head: str) -> bool:
+    """So far as the head of a file shows. What declares itself as XML is taken at its word."""
+    if re.match(r"\s*<(\?xml|!DOCTYPE|TEI|teiCorpus)", head):
+        return True
+    try:
+        expat.ParserCreate("utf-8").Parse(_WRAPPER + head)
+    except expat.ExpatError:
+        return False
+    return True
+
+
+def _without_escaped_markup(document: Document) -> Document:
+    """Feeds hold HTML as text."""
+    if may_hold_markup(document.text):
+        document.text = blank_markup(document.text)
+    return document
+
+
 def read_xml(chunks: Iterable[str], head: str, name: str) -> Iterator[Document]:
     """No external entity or DTD is fetched. HTML's named entities are known without one."""
     if re.search(r"<mediawiki\b", head[:1000]):
         raise WrongKindError(name, "a MediaWiki dump", "Run WikiExtractor on it first.")
     collector, parser = Collector(_XML), expat.ParserCreate("utf-8")
-    # Corpora often lack the one root element that XML wants, so they get one on a line before.
-    # Naming a DTD, which is never read, makes an undeclared entity no error.
-    wrapper = "" if "<!DOCTYPE" in head else '<!DOCTYPE _ SYSTEM "_"><_>\n'
+    wrapper = "" if "<!DOCTYPE" in head else _WRAPPER
+    unknown: set[str] = set()
     added_lines = wrapper.count("\n")
 
     def characters(text: str, written_size: int | None = None) -> None:
@@ -54,7 +74,9 @@ def read_xml(chunks: Iterable[str], head: str, name: str) -> Iterator[Document]:
 
     def entity(entity_name: str, _: object) -> None:
         character = html.unescape(reference := f"&{entity_name};")
-        characters(" " if character == reference else character, len(reference))
+        if character == reference:
+            unknown.add(reference)
+        characters("\u00ad" if character == reference else character, len(reference))
 
     parser.StartElementHandler, parser.EndElementHandler = collector.start, collector.end
     parser.CharacterDataHandler, parser.SkippedEntityHandler = characters, entity
@@ -67,7 +89,7 @@ def read_xml(chunks: Iterable[str], head: str, name: str) -> Iterator[Document]:
                 chunk = wrapper + re.sub(".", " ", chunk[:size]) + chunk[size:]
             done, data = done + len(data), chunk.encode()
             parser.Parse(data)
-            yield from collector.take()
+            yield from map(_without_escaped_markup, collector.take())
         parser.Parse("</_>" if wrapper else "", True)
     except expat.ExpatError as error:
         raise InputError(
@@ -76,4 +98,6 @@ def read_xml(chunks: Iterable[str], head: str, name: str) -> Iterator[Document]:
             "Mend it, or give --input-format html, which is lenient."
         ) from None
     collector.flush()
-    yield from collector.take()
+    yield from map(_without_escaped_markup, collector.take())
+    if unknown:
+        warn(f"{name}: undeclared entities are left out: {' '.join(sorted(unknown)[:9])}")

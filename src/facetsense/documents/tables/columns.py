@@ -14,6 +14,7 @@ Row = dict[str, Any]
 TEXT_HEADINGS, NAME_HEADINGS = ("text", "description"), ("name", "title")
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 5000, 1 << 21
 _LONGEST_NAMES = 12  # words, on average; a longer cell is running text
+_FEWEST_WORDS = 5
 _WORD = re.compile(r"[^\W\d_]+")
 _LINK = re.compile(r"\w+://\S+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -117,8 +118,8 @@ class Sample:
         found = prose if len(prose) == 1 else _headed(prose, *TEXT_HEADINGS)
         if len(self.columns) == 1:
             return self.columns[0]
-        if not prose:
-            found = [name for name in self.columns if plain_name(name) in TEXT_HEADINGS]
+        if longest < _FEWEST_WORDS:  # the first rows may have no text
+            found = [name for name in lengths if plain_name(name) in TEXT_HEADINGS] or found
         if len(found) != 1:
             raise InputError(
                 f"Say which column of {self.table} holds the texts, with --text, "

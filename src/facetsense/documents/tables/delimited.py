@@ -1,10 +1,13 @@
 """CSV and TSV, as a grid of cells."""
 
 import csv
+import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from statistics import fmean
+from typing import Any
 
 from facetsense.documents.tables.header import SAMPLE_ROWS, Line
 from facetsense.errors import InputError
@@ -29,8 +32,43 @@ def read_delimited(chunks: Iterable[str], head: str, name: str, suffix: str) -> 
         separator, width = _NONE, 1
     lines = lines_of(chunks)
     if separator in ",;":
-        return _quoted_rows(lines, separator, _is_padded(sample, separator), name)
-    return _loosely_quoted_rows(lines, separator, width, name)
+        return _quoted_rows(lines, _dialect(sample, separator), name)
+    rows = _loosely_quoted_rows(lines, separator, width, name)
+    if width == 1 and suffix == ".csv" and 3 * sum(map(str.isspace, sample)) < len(sample):
+        return _blank_lines_as_cells(rows)
+    return rows
+
+
+def _blank_lines_as_cells(rows: Iterator[Line]) -> Iterator[Line]:
+    """That is how polars writes a missing value in a table of one column."""
+    blanks: list[Line] | None = None
+    for line, cells in rows:
+        if cells:
+            yield from blanks or ()
+            yield line, cells
+            blanks = []
+        elif blanks is not None:
+            blanks.append((line, [""]))
+
+
+def _dialect(sample: list[str], separator: str) -> dict[str, Any]:
+    """Spark and MySQL escape with a backslash what others put in quotation marks, or double."""
+    plain: dict[str, Any] = {
+        "delimiter": separator,
+        "skipinitialspace": _is_padded(sample, separator),
+    }
+    if not any('\\"' in line or f"\\{separator}" in line for line in sample):
+        return plain
+
+    def regular_rows(dialect: dict[str, Any]) -> int:
+        widths: Counter[int] = Counter()
+        with suppress(csv.Error):
+            widths.update(map(len, csv.reader(sample, strict=True, **dialect)))
+        return max(widths.values(), default=0)
+
+    escaped = plain | {"escapechar": "\\"}
+    has_doubled = any(re.search(rf'[^\\{separator}"]""', line) for line in sample)
+    return max((plain, escaped) if has_doubled else (escaped, plain), key=regular_rows)
 
 
 def _shape(sample: list[str], separator: str) -> tuple[float, int]:
@@ -72,10 +110,8 @@ def _refusal(name: str, line: int, problem: object) -> InputError:
     )
 
 
-def _quoted_rows(
-    lines: Iterator[str], separator: str, is_padded: bool, name: str
-) -> Iterator[Line]:
-    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=is_padded)
+def _quoted_rows(lines: Iterator[str], dialect: dict[str, Any], name: str) -> Iterator[Line]:
+    reader = csv.reader(lines, strict=True, **dialect)
     line = 1
     try:
         for cells in reader:

@@ -1,6 +1,6 @@
 """The dataframes of pandas, polars and Arrow, as rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from facetsense.documents.tables.columns import Row, flattened
@@ -9,6 +9,9 @@ _BATCH_ROWS = 8192
 
 
 def is_frame(value: object) -> bool:
+    """Also a list of records. A mapping whose values are all numbers is a bag of words."""
+    if isinstance(value, list) and value and isinstance(value[0], Mapping):
+        return any(isinstance(cell, str) for cell in value[0].values())
     return any(
         hasattr(type(value), method) for method in ("itertuples", "with_columns", "to_batches")
     )
@@ -19,7 +22,9 @@ def read_frame(frame: Any) -> Iterator[Row]:
 
 
 def _rows(frame: Any) -> Iterator[Row]:
-    if hasattr(type(frame), "to_batches"):
+    if isinstance(frame, list):
+        yield from frame
+    elif hasattr(type(frame), "to_batches"):
         for batch in frame.to_batches(_BATCH_ROWS):
             yield from batch.to_pylist()
     elif hasattr(type(frame), "itertuples"):

@@ -17,19 +17,24 @@ Line = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
 SAMPLE_ROWS = 200
 _HEADING_WORDS = 4  # a longer cell is prose, unless it asks a question
+_FEWEST_ROWS = 5  # that show what a column's cells are like
+# Votes for a cell being a heading: by its name, by words above numbers, and for lack of evidence.
+_KNOWN, _ABOVE_NUMBERS, _IN_DOUBT = 3.0, 1.5, 0.1
+_MISSING = {"na", "n/a", "nan", "null", "none", "-", "?", "unknown"}
+_YEAR = re.compile(r"(19|20)\d\d")
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
 _TOTAL = re.compile(r"(grand )?(total[es]?|totaal|sum(me)?|gesamt|ergebnis|итого):?", re.IGNORECASE)
 _SURVEY_MARKS = re.compile(r'\{"ImportId":.*|Open-Ended Response')
 
 
-def rows_of(grid: Iterable[Line], name: str, choices: Choices) -> Iterator[Row]:
+def rows_of(grid: Iterable[Line], name: str, choices: Choices, usual: Choices) -> Iterator[Row]:
     """The rows below the header, by their columns' names."""
     lines = _without_blanks(grid, name)
     sample = list(islice(lines, SAMPLE_ROWS))
     if not sample:
         return
-    header, start = _find_header(sample, name, choices)
+    header, start = _find_header(sample, name, choices, usual)
     width = Counter(len(cells) for _, cells in sample[start:] or sample).most_common(1)[0][0]
     if header is not None:
         start += _further_header_rows(sample[start:], name)
@@ -81,86 +86,106 @@ def _without_blanks(grid: Iterable[Line], name: str) -> Iterator[Line]:
         logger.info("%s: %d blank rows are left out.", name, skipped)
 
 
-def _find_header(sample: list[Line], name: str, choices: Choices) -> tuple[list[str] | None, int]:
+def _find_header(
+    sample: list[Line], name: str, choices: Choices, usual: Choices
+) -> tuple[list[str] | None, int]:
     """The header, if there is one, and the position of the first row of data."""
     rows = [cells for _, cells in sample]
     filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
-    usual = Counter(filled).most_common(1)[0][0]
+    usual_filled = Counter(filled).most_common(1)[0][0]
     width = Counter(map(len, rows)).most_common(1)[0][0]
+    known = {*TEXT_HEADINGS, *NAME_HEADINGS, "id"}
+    known |= {plain_name(name) for name in (*(choices.text or ()), choices.name or "id")}
     # Titles and notes fill fewer cells than the data do, but so may the header and the first rows.
-    full = next(i for i, count in enumerate(filled) if count >= usual)
+    full = next(i for i, count in enumerate(filled) if count >= usual_filled)
     candidates = [i for i in range(full + 1) if len(rows[i]) >= width - 1 or i == full]
-    body = rows[full + 1 :]
-    scores = {i: _header_score(rows[i], body, width, choices) for i in reversed(candidates)}
-    best = max(scores, key=scores.__getitem__)
-    has_header = scores[best] > 0 if choices.header is None else choices.header
+    votes = {i: _votes(rows[i], rows[full + 1 :], width, known) for i in reversed(candidates)}
+    best = max(votes, key=lambda i: sum(votes[i]))
+    for i in range(full + 1, min(full + 3, len(rows) - _FEWEST_ROWS)):
+        # What stands above may be a note as wide as the table, or a first level of headings.
+        votes[i] = _votes(rows[i], rows[i + 1 :], width, known)
+        if _KNOWN in votes[i] and min(votes[i]) > 0 and _KNOWN not in votes[best]:
+            best = i
+    has_header = _KNOWN in votes[best] if usual.header is False else sum(votes[best]) > 0
+    has_header = has_header if choices.header is None else choices.header
     if not has_header:
         best = next(i for i in candidates if len(rows[i]) >= width or i == full)
-        if choices.header is None:
+        if choices.header is None and usual.header is None:
             warn(
                 f"{name} seems to have no header, so line {sample[best][0]:,} is its first row. "
                 "If that is wrong, give --header, or header=True in Python."
             )
+    elif choices.header is None and _KNOWN not in votes[best]:
+        logger.info("%s: line %d is the header; --no-header makes it a row.", name, sample[best][0])
     if best:
         logger.info("%s: the table starts on line %d.", name, sample[best][0])
     return (rows[best], best + 1) if has_header else (None, best)
 
 
-def _header_score(cells: list[str], body: list[list[str]], width: int, choices: Choices) -> float:
-    """Above 0 if the cells differ from those below them as headings do."""
-    given = {plain_name(name) for name in (*(choices.text or ()), choices.name or "id")}
-    known = given | {*TEXT_HEADINGS, *NAME_HEADINGS}
-    first = max(width - len(cells), 0)  # R writes no heading above its row names
-    score = 0.0
-    for i, cell in enumerate(cells, first):
+def _votes(cells: list[str], body: list[list[str]], width: int, known: set[str]) -> list[float]:
+    """For each cell that is not blank: above 0 if it differs from those below as a heading does."""
+    numbers = list(map(str, range(width)))
+    if cells in (numbers, ["", *numbers[:-1]]):
+        return [1]  # pandas numbers the columns that have no names
+    votes = []
+    for i, cell in enumerate(cells, max(width - len(cells), 0)):  # R has no first heading
         below = [value for row in body if i < len(row) and (value := row[i].strip())]
         if cell := cell.strip():
-            score += 3 if plain_name(cell) in known else _heading_score(cell, below)
-    # pandas numbers the columns that have no names.
-    is_numbered = [cell for cell in cells if cell] == list(map(str, range(width - ("" in cells))))
-    return max(score, 1) if is_numbered else score
+            votes.append(_KNOWN if plain_name(cell) in known else _vote(cell, below))
+    return votes or [0]
 
 
-def _heading_score(cell: str, below: list[str]) -> float:
-    """From 1 for a plain heading to -1 for plain data. A short cell is a heading in doubt."""
-    words = len(cell.split())
+def _vote(cell: str, below: list[str]) -> float:
     if cell in below:
         return -1
-    if _NUMBER.fullmatch(cell):
-        return -0.5  # a year may head a column
     if not below:
-        return 0.1
-    if fmean(bool(_DIGIT.search(value)) for value in below) > 0.95:
-        return (
-            -0.5 if _DIGIT.search(cell) and words <= _HEADING_WORDS else _by_length(cell, below, 1)
-        )
-    is_categorical = len(set(below)) < len(below) / 10
-    return 1 if is_categorical and words <= _HEADING_WORDS else _by_length(cell, below, 0.1)
-
-
-def _by_length(cell: str, below: list[str], in_doubt: float) -> float:
-    words = len(cell.split())
+        return -1 if _NUMBER.fullmatch(cell) else _IN_DOUBT
+    is_short = len(cell.split()) <= _HEADING_WORDS
     is_prose = fmean(len(value.split()) > _HEADING_WORDS for value in below)
-    if words <= _HEADING_WORDS:
-        return max(is_prose, in_doubt) if not cell.endswith((".", "!")) else -0.2
-    if cell.endswith(("?", ":")) and fmean(value[-1] == cell[-1] for value in below) < 0.1:
+    if is_prose < 0.5 and fmean(bool(_DIGIT.search(value)) for value in below) > 0.95:
+        if _shape(cell) in set(map(_shape, below)) or _is_code_like(cell, below):
+            return -2 * _IN_DOUBT if _YEAR.fullmatch(cell) else -_ABOVE_NUMBERS  # a year may head a column
+        if cell.casefold() in _MISSING:
+            return -_IN_DOUBT
+        return 0.5 if _DIGIT.search(cell) else _ABOVE_NUMBERS
+    if _NUMBER.fullmatch(cell):
+        return -0.5
+    if not is_short:
+        asks = cell.endswith(("?", ":")) and fmean(value[-1] == cell[-1] for value in below) < 0.1
+        if asks:
+            return 1
+        return -1 if is_prose > 0.25 else _IN_DOUBT
+    if cell.endswith((".", "!")) or cell.casefold() in _MISSING:
+        return -2 * _IN_DOUBT
+    if len(set(below)) < len(below) / 10:  # categories, and this is none of them
         return 1
-    return -1 if is_prose > 0.25 else in_doubt
+    is_alike = fmean(len(value.split()) == len(cell.split()) > 2 for value in below) > 0.5
+    return -_IN_DOUBT if is_alike else max(is_prose, _IN_DOUBT)
+
+
+def _shape(cell: str) -> str:
+    """The same for 7 and 12.5, or for s1 and s27."""
+    return "0" if _NUMBER.fullmatch(cell) else re.sub(r"\d+", "0", cell)
+
+
+def _is_code_like(cell: str, below: list[str]) -> bool:
+    """Random ids have no shape, but one length."""
+    return bool(_DIGIT.search(cell)) and len(cell) > 7 and set(map(len, below)) == {len(cell)}
 
 
 def _further_header_rows(lines: list[Line], name: str) -> int:
-    """Survey tools put the questions and their own ids below the header, and labs put units."""
+    """Survey tools put questions below the header, labs units, and pandas an index's name."""
     body = [cells for _, cells in lines[2:]]
-    numeric = [
-        i
-        for i in range(min(map(len, body), default=0))
-        if len(body) > 5 and all(_DIGIT.search(row[i]) and " " not in row[i][:5] for row in body)
-    ]
 
     def is_header(cells: list[str]) -> bool:
-        words = {cells[i].strip().lower() for i in numeric if i < len(cells)} - {""}
-        has_no_number = len(words) > 1 and not any(map(_NUMBER.match, words))
-        return any(map(_SURVEY_MARKS.fullmatch, cells)) or has_no_number
+        if any(map(_SURVEY_MARKS.fullmatch, cells)):
+            return True
+        if len(body) < _FEWEST_ROWS or len(cells) < 2:
+            return False
+        if not any(map(str.strip, cells[1:])):
+            return plain_name(cells[0]) in (*NAME_HEADINGS, "id")
+        votes = _votes(cells, body, len(cells), set())
+        return min(votes) > 0 and votes.count(_ABOVE_NUMBERS) > 1
 
     count = max((i for i, (_, cells) in enumerate(lines[:2], 1) if is_header(cells)), default=0)
     for line, _ in lines[:count]:

@@ -12,7 +12,7 @@ from facetsense.formats.model_file import State
 from facetsense.senses.numbering import Starts
 from facetsense.senses.settings import SenseSettings
 from facetsense.text.corpus import EncodedCorpus, Ids
-from facetsense.text.excerpts import Excerpt, places_of, read_excerpts
+from facetsense.text.excerpts import Excerpt, read_excerpts
 from facetsense.vectors import Matrix
 from facetsense.word2vec.fitted import FittedWords
 from facetsense.word2vec.settings import Settings
@@ -43,7 +43,9 @@ class AnnotatorData:
 
     def written(self, positions: NDArray[np.int64], reach: int) -> list[Excerpt | None]:
         """Takes one pass over the source. `None` where that cannot be read again."""
-        return read_excerpts(self.corpus.source, places_of(self.corpus, positions), reach)[0]
+        from facetsense.text.places import places_of  # Numba is imported for fitting only
+
+        return read_excerpts(self.corpus.source, *places_of(self.corpus, positions), reach)[0]
 
 
 class Annotator(ABC):
