@@ -32,7 +32,8 @@ class IdStream:
         parts, held, length = chain(parts, [_EDGE]), [_EDGE], 0
         for part in parts:
             held.append(part)
-            if (length := length + len(part)) > _IN_MEMORY_IDS:
+            length += len(part)
+            if length > _IN_MEMORY_IDS:
                 self._ids = _spilled(held, parts)
                 return
         self._ids = np.concatenate(held)
@@ -52,14 +53,22 @@ class IdStream:
     def read(self, start: int, stop: int) -> Ids:
         """Positions before the first id and after the last read as line ends."""
         start, stop = start + len(_EDGE), stop + len(_EDGE)
-        ids, inside = np.full(stop - start, LINE_END, np.int32), self._ids[max(start, 0) : stop]
-        ids[max(-start, 0) :][: len(inside)] = inside
+        ids = np.full(stop - start, LINE_END, np.int32)
+        stored, offset = self._ids[max(start, 0) : max(stop, 0)], max(-start, 0)
+        ids[offset : offset + len(stored)] = stored
         return self._translated(ids)
 
     def around(self, positions: NDArray[np.int64], reach: int) -> Ids:
-        """A row for each position, with `reach` ids on either side. It may cross line ends."""
-        rows = np.lib.stride_tricks.sliding_window_view(self._ids, 2 * reach + 1)
-        return self._translated(rows[positions + len(_EDGE) - reach])
+        """A row for each position in the stream, with `reach` ids on either side.
+
+        A row may cross line ends. Beyond either end of the stream it reads as line ends.
+        """
+        starts, width = positions + len(_EDGE) - reach, 2 * reach + 1
+        if reach <= len(_EDGE) and len(self) > 0:  # within the padding: copy whole rows, faster
+            rows = np.lib.stride_tricks.sliding_window_view(self._ids, width)[starts]
+        else:  # an index that is clipped falls on the padding
+            rows = self._ids.take(starts[:, None] + np.arange(width), mode="clip")
+        return self._translated(rows)
 
     def spans(self) -> list[tuple[int, int]]:
         return [(start, min(start + SPAN, len(self))) for start in range(0, len(self), SPAN)]
