@@ -1,6 +1,6 @@
 """A hash table that numbers the pieces of a text, which are what white space separates.
 
-Few pieces are distinct. Numbering them here, at the speed of memory, means that the
+Few pieces are distinct. Numbering them in a compiled loop means that the much slower
 tokeniser sees each one once.
 """
 
@@ -15,6 +15,8 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 
 LINE_END_PIECE = 0
 _SPACE, _LINE_FEED = 32, 10  # control characters count as white space
+_KEY_BYTES = 8
+_FNV_PRIME, _FIBONACCI_MULTIPLIER = 0x100000001B3, 0x9E3779B97F4A7C15
 
 
 class PieceTable:
@@ -51,12 +53,13 @@ class PieceWords:
         self._starts, self._words = np.array([0, 1], np.int64), np.zeros(1, np.int32)
 
     def add(self, sizes: list[int], words: NDArray[np.int32]) -> None:
-        """The next pieces, which have so many of these words each."""
-        self._starts = with_room(self._starts, self.n_pieces + 1 + len(sizes))
-        self._starts[self.n_pieces + 1 :][: len(sizes)] = self.n_words + np.cumsum(sizes)
-        self._words = with_room(self._words, self.n_words + len(words))
-        self._words[self.n_words :][: len(words)] = words
-        self.n_pieces, self.n_words = self.n_pieces + len(sizes), self.n_words + len(words)
+        """Append pieces: `sizes` has the number of words of each, and `words` all of those."""
+        n_pieces, n_words = self.n_pieces + len(sizes), self.n_words + len(words)
+        self._starts = with_room(self._starts, n_pieces + 1)
+        self._starts[self.n_pieces + 1 : n_pieces + 1] = self.n_words + np.cumsum(sizes)
+        self._words = with_room(self._words, n_words)
+        self._words[self.n_words : n_words] = words
+        self.n_pieces, self.n_words = n_pieces, n_words
 
     def sizes(self, pieces: NDArray[np.int32]) -> NDArray[np.int64]:
         return self._starts[pieces + 1] - self._starts[pieces]
@@ -67,7 +70,7 @@ class PieceWords:
 
 
 def with_room(array: NDArray[Scalar], size: int) -> NDArray[Scalar]:
-    """The array itself or, if it is shorter than `size`, a copy with zeros to spare."""
+    """The array itself or, if it is shorter than `size`, a zero-padded copy of twice that size."""
     if len(array) >= size:
         return array
     return np.concatenate([array, np.zeros(2 * size - len(array), array.dtype)])
@@ -77,8 +80,9 @@ def with_room(array: NDArray[Scalar], size: int) -> NDArray[Scalar]:
 # key, so most look-ups read one slot and nothing else. A longer piece's key is a hash whose
 # low byte is 0, which no short piece has.
 @inlined
-def _home(key: np.uint64, mask: int) -> int:
-    return int((key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & mask
+def _first_slot(key: np.uint64, mask: int) -> int:
+    """Where linear probing starts for this key."""
+    return int((key * np.uint64(_FIBONACCI_MULTIPLIER)) >> np.uint64(32)) & mask
 
 
 @kernel
@@ -87,7 +91,7 @@ def _doubled(slots: NDArray[np.uint64]) -> NDArray[np.uint64]:
     mask = len(larger) - 1
     for old in range(len(slots)):
         if slots[old, 1]:
-            slot = _home(slots[old, 0], mask)
+            slot = _first_slot(slots[old, 0], mask)
             while larger[slot, 1]:
                 slot = (slot + 1) & mask
             larger[slot, 0], larger[slot, 1] = slots[old, 0], slots[old, 1]
@@ -112,16 +116,16 @@ def _number_pieces(
         while data[np.uint64(read)] > _SPACE:
             byte = np.uint64(data[np.uint64(read)])
             key = (key << np.uint64(8)) | byte
-            digest = (digest ^ byte) * np.uint64(0x100000001B3)
+            digest = (digest ^ byte) * np.uint64(_FNV_PRIME)
             read += 1
         length = read - start
         if length:
-            if length > 8:
+            if length > _KEY_BYTES:
                 key = digest << np.uint64(8)
-            slot = _home(key, mask)
+            slot = _first_slot(key, mask)
             while slots[slot, 1]:
                 if slots[slot, 0] == key:
-                    if length <= 8:
+                    if length <= _KEY_BYTES:
                         break
                     known, same = starts[slots[slot, 1]], 0
                     while same < length and spellings[known + same] == data[start + same]:

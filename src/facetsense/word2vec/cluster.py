@@ -13,7 +13,8 @@ from facetsense.word2vec.kernel import Matrix
 from facetsense.word2vec.learner import Learner, Round
 from facetsense.word2vec.settings import Settings
 
-_MOST_EXCHANGES, _FEWEST_TOKENS = 16, 1 << 14
+_MAX_EXCHANGES = 16
+_TOKENS_PER_EXCHANGE = 1 << 14  # a small shard needs fewer exchanges
 
 
 class Change(NamedTuple):
@@ -23,7 +24,7 @@ class Change(NamedTuple):
 
 def exchanges(shard_lengths: list[int]) -> int:
     """How often in an epoch the workers' models are merged."""
-    return min(max(shard_lengths) // _FEWEST_TOKENS + 1, _MOST_EXCHANGES)
+    return min(max(shard_lengths) // _TOKENS_PER_EXCHANGE + 1, _MAX_EXCHANGES)
 
 
 def run_round(learner: Learner, shards: Remote[IdStream], round_: Round) -> NDArray[np.float64]:
@@ -33,7 +34,7 @@ def run_round(learner: Learner, shards: Remote[IdStream], round_: Round) -> NDAr
     for _, changes in results:
         for matrix, start, (rows, values) in zip(matrices, before, changes, strict=True):
             merged = matrix[rows]
-            merge(merged, start[rows], np.array(values))
+            merge(merged, start[rows], np.array(values))  # received arrays may be read-only
             matrix[rows] = merged
     return np.asarray(np.sum([loss for loss, _ in results], axis=0))
 
@@ -50,7 +51,8 @@ def _train_shard(
     threads = settings.workers or get_worker().state.nthreads
     learner = Learner(counts, replace(settings, workers=threads))
     learner.vectors[:], learner.contexts[:] = before
-    loss, changes = learner.run(ids, round_, lambda _: None), []
+    loss = learner.run(ids, round_, lambda _: None)
+    changes = []
     for matrix, start in zip((learner.vectors, learner.contexts), before, strict=True):
         rows = np.flatnonzero((matrix != start).any(axis=1))
         changes.append(Change(rows, matrix[rows]))

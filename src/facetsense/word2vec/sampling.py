@@ -26,17 +26,18 @@ def noise_table(counts: NDArray[np.int64]) -> NDArray[np.uint32]:
 
 
 @kernel
-def _fill_alias_table(heights: NDArray[np.float64], table: NDArray[np.uint32]) -> None:
-    short = [i for i in range(len(heights)) if heights[i] < 1]
-    tall = [i for i in range(len(heights)) if heights[i] >= 1]
-    for i in range(len(heights)):
+def _fill_alias_table(weights: NDArray[np.float64], table: NDArray[np.uint32]) -> None:
+    """Vose's method, for weights whose mean is 1. It overwrites them."""
+    small = [i for i in range(len(weights)) if weights[i] < 1]
+    large = [i for i in range(len(weights)) if weights[i] >= 1]
+    for i in range(len(weights)):
         table[i, 0], table[i, 1] = _ALWAYS, i
-    while short and tall:
-        taker, giver = short.pop(), tall[-1]
-        table[taker, 0], table[taker, 1] = heights[taker] * _ALWAYS, giver
-        heights[giver] -= 1 - heights[taker]
-        if heights[giver] < 1:
-            short.append(tall.pop())
+    while small and large:
+        column, alias = small.pop(), large[-1]
+        table[column, 0], table[column, 1] = weights[column] * _ALWAYS, alias
+        weights[alias] -= 1 - weights[column]
+        if weights[alias] < 1:
+            small.append(large.pop())
 
 
 @inlined
@@ -50,28 +51,31 @@ def _random(seed: int, counter: int) -> tuple[np.uint64, np.uint64]:
 
 
 @inlined
-def _below(bits: np.uint64, limit: int) -> np.uint64:
+def _uniform_below(bits: np.uint64, limit: int) -> np.uint64:
+    """Scale 32 random bits to `range(limit)`, without a division."""
     return (bits * np.uint64(limit)) >> np.uint64(32)
 
 
 @kernel
 def draw_windows(
-    ids: Ids, margin: int, thresholds: NDArray[np.uint32], window: int, runs: int, seed: int
+    ids: Ids, margin: int, thresholds: NDArray[np.uint32], window: int, stretches: int, seed: int
 ) -> tuple[Ids, Ids]:
     """Subsample the ids, and give each word that is left a window within its line.
 
-    The `margin` ids at either end are context only: they are centres in the spans next door.
-    The windows come in turns, one from each of `runs` stretches of the text, because windows
-    can share negatives at no cost in accuracy only if they are far apart.
-    Return the words, and the windows as rows of (start, centre, stop).
+    The `margin` ids at either end are context only: they are centres in the adjacent spans.
+    The windows are interleaved from equal `stretches` of the text, because windows can share
+    negatives at no cost in accuracy only if they are far apart.
+    Return the kept ids, and the windows as rows of (start, centre, stop).
     """
-    words = np.empty(len(ids), np.int32)
+    kept_ids = np.empty(len(ids), np.int32)
     lines = np.empty(len(ids), np.int32)
     line_starts = np.zeros(len(ids) + 2, np.int32)
     unknown = np.uint32(len(thresholds) - 1)
     kept = line = first = last = 0
-    for i in range(len(ids)):  # written without branches, which the coin would defeat
-        words[np.uint64(kept)], lines[np.uint64(kept)] = ids[i], line
+    # Branch-free, since random choices defeat branch prediction: the next id overwrites a dropped
+    # one. Unsigned indices skip Numba's wraparound, and make a line end count as unknown.
+    for i in range(len(ids)):
+        kept_ids[np.uint64(kept)], lines[np.uint64(kept)] = ids[i], line
         kept += _random(seed, i)[0] < thresholds[min(np.uint32(ids[i]), unknown)]
         line_starts[np.uint64(line + 1)] = kept
         line += ids[i] < 0
@@ -79,24 +83,24 @@ def draw_windows(
         last = kept if i < len(ids) - margin else last
 
     windows = np.empty((last - first, 3), np.int32)
-    turns, count = -((first - last) // runs), 0
-    for turn in range(turns):
-        # One size a turn lets the processor predict the kernel's loops.
-        reach = 1 + np.int64(_below(_random(seed, turn)[1], window))
-        for centre in range(first + turn, last, turns):
+    stride, count = (last - first + stretches - 1) // stretches, 0
+    for offset in range(stride):
+        # Consecutive windows have one size, so that the kernel's loop branches are predictable.
+        reach = 1 + np.int64(_uniform_below(_random(seed, offset)[1], window))
+        for centre in range(first + offset, last, stride):
             start = max(centre - reach, line_starts[lines[centre]])
             stop = min(centre + reach + 1, line_starts[lines[centre] + 1])
             windows[count, 0], windows[count, 1], windows[count, 2] = start, centre, stop
-            count += 1 if stop - start > 1 else 0
-    return words[:kept], windows[:count]
+            count += 1 if stop - start > 1 else 0  # a centre with no neighbour is overwritten
+    return kept_ids[:kept], windows[:count]
 
 
 @kernel
 def draw_negatives(table: NDArray[np.uint32], count: int, seed: int) -> Ids:
     negatives = np.empty(count, np.int32)
     for i in range(count):
-        coin, bits = _random(seed, i)
-        column = _below(bits, len(table))
-        other = np.uint64(table[column, 1])
-        negatives[i] = column if coin < table[column, 0] else other
+        chance, bits = _random(seed, i)
+        column = _uniform_below(bits, len(table))
+        alias = np.uint64(table[column, 1])
+        negatives[i] = column if chance < table[column, 0] else alias
     return negatives
