@@ -55,7 +55,9 @@ def test_the_axes_are_those_of_the_singular_value_decomposition(read):
 
 def test_smoothing_moves_an_item_halfway_to_the_mean_of_its_neighbours():
     centres = np.eye(50, dtype=np.float32)[np.arange(2950) % 50]
-    anchors = unit_rows(centres + np.random.default_rng(0).normal(0, 0.05, centres.shape).astype(np.float32))
+    anchors = unit_rows(
+        centres + np.random.default_rng(0).normal(0, 0.05, centres.shape).astype(np.float32)
+    )
     means = anchors.reshape(59, 50, 50).mean(axis=0)
     smoothed = lsa.SmoothedLsa(None, None, None, anchors)._smoothed(anchors[:50])
     np.testing.assert_allclose(smoothed, (anchors[:50] + means) / 2, atol=0.01)
@@ -95,6 +97,7 @@ def planted_data(n_words, kinds, seeds=()):
         used[random.choice(np.flatnonzero(kinds == kind), 900), np.arange(900)] = 1
     items = (used.T - used.mean(axis=1)) @ random.normal(size=(n_words, 40))
     items += random.normal(0, 0.5, items.shape)
+    items -= items.mean(axis=0)
     word_vectors = unit_rows(
         np.eye(kinds.max() + 1)[kinds] + random.normal(0, 0.05, (n_words, kinds.max() + 1))
     )

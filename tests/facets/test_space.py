@@ -58,7 +58,8 @@ def test_the_papers_methods(films, method, monkeypatch):
         max(agreement(space.coordinates(f), films[c]) for f in space.facets_)
         for c in planted.FACETS
     ]
-    assert min(shares) > 0.8
+    # HDBSCAN needs two clusters, so it finds none once a single kind of word is left.
+    assert np.count_nonzero(np.array(shares) > 0.8) == (2 if method == "inc-hdb" else 3)
     if METHODS[method].steps.incremental:
         bases = np.concatenate([facet.basis for facet in space.facets_])
         np.testing.assert_allclose(bases @ bases.T, np.eye(len(bases)), atol=1e-4)

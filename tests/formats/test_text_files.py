@@ -97,6 +97,16 @@ def test_two_encodings_in_one_file_are_both_read(write, copies, text, encoding, 
         ) == text * (copies + 2)
 
 
+def test_the_remains_of_an_earlier_mix_up(write):
+    with pytest.warns(UserWarning, match="read as Windows-1252"):
+        text = read(
+            write(
+                "text", "The café is known as".encode() + b" \x93divine\x94\x9d to all of us\n" * 9
+            )
+        )
+    assert text == "The café is known as" + " “divine”\ufffd to all of us\n" * 9
+
+
 def test_a_mix_that_cannot_be_told_apart_is_refused(write):
     with pytest.raises(fs.FacetsenseError, match=r"mixes UTF-8 .* line 19\."):
         read(write("text", JAPANESE.encode() + JAPANESE.encode("shift_jis")))

@@ -100,11 +100,10 @@ def _decoded(file: InputFile, encoding: str | None, cure: str) -> Iterator[str]:
             data, done = stream.read(CHUNK_BYTES), done + len(data)
 
 
-def _detect(sample: bytes, modern_only: bool = False) -> Any:
+def _detect(sample: bytes) -> Any:
     import chardet
 
-    era = chardet.EncodingEra.MODERN_WEB if modern_only else chardet.EncodingEra.ALL
-    return chardet.detect(sample, max_bytes=len(sample), prefer_superset=True, encoding_era=era)
+    return chardet.detect(sample, max_bytes=len(sample), prefer_superset=True)
 
 
 def _wide_encoding(file: InputFile, head: bytes, cure: str) -> str | None:
@@ -158,7 +157,7 @@ def _instead_of_utf8(file: InputFile, line: int, cure: str) -> tuple[str, str]:
         warn(f"{file}, line {line:,}: a stray byte{more} is left out. The rest is UTF-8.")
         return "utf-8", "replace"
     is_mixed = valid >= invalid or in_valid_lines > _CHANCE_SHARE * invalid
-    found = _detect(bytes(invalid_sample if is_mixed else sample), is_mixed)
+    found = _detect(bytes(invalid_sample if is_mixed else sample))
     if (encoding := found["encoding"]) is None:
         raise WrongKindError(file.name, kind_of(found["mime_type"]))
     if not is_mixed:
@@ -168,7 +167,7 @@ def _instead_of_utf8(file: InputFile, line: int, cure: str) -> tuple[str, str]:
         )
         return str(encoding), "strict"
     # Only an encoding of one byte a letter can be told from UTF-8 letter by letter.
-    if not encoding.lower().startswith(("windows-125", "cp125", "iso-8859", "koi8")):
+    if len(b"\x88\x9f\xb0\xa1".decode(encoding, "replace")) < 4:
         raise InputError(
             f"{file} mixes UTF-8 with another encoding, first on line {line:,}. Save it as UTF-8."
         )

@@ -144,7 +144,9 @@ def _vote(cell: str, below: list[str]) -> float:
     is_prose = fmean(len(value.split()) > _HEADING_WORDS for value in below)
     if is_prose < 0.5 and fmean(bool(_DIGIT.search(value)) for value in below) > 0.95:
         if _shape(cell) in set(map(_shape, below)) or _is_code_like(cell, below):
-            return -2 * _IN_DOUBT if _YEAR.fullmatch(cell) else -_ABOVE_NUMBERS  # a year may head a column
+            return (
+                -2 * _IN_DOUBT if _YEAR.fullmatch(cell) else -_ABOVE_NUMBERS
+            )  # a year may head a column
         if cell.casefold() in _MISSING:
             return -_IN_DOUBT
         return 0.5 if _DIGIT.search(cell) else _ABOVE_NUMBERS
