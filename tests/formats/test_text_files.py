@@ -98,7 +98,7 @@ def test_two_encodings_in_one_file_are_both_read(write, copies, text, encoding, 
 
 
 def test_the_remains_of_an_earlier_mix_up(write):
-    with pytest.warns(UserWarning, match="read as Windows-1252"):
+    with pytest.warns(UserWarning, match="what is not UTF-8 is read as"):
         text = read(
             write(
                 "text", "The café is known as".encode() + b" \x93divine\x94\x9d to all of us\n" * 9
@@ -108,7 +108,7 @@ def test_the_remains_of_an_earlier_mix_up(write):
 
 
 def test_a_mix_that_cannot_be_told_apart_is_refused(write):
-    with pytest.raises(fs.FacetsenseError, match=r"mixes UTF-8 .* line 19\."):
+    with pytest.raises(fs.FacetsenseError, match="line 19: the file mixes UTF-8"):
         read(write("text", JAPANESE.encode() + JAPANESE.encode("shift_jis")))
 
 

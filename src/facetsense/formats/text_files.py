@@ -5,8 +5,9 @@ import io
 import logging
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from facetsense.errors import InputError, warn
 from facetsense.formats.file_kinds import WrongKindError, kind_of, refuse_known_kinds
@@ -19,6 +20,7 @@ _SAMPLE_BYTES = 1 << 17
 # What to do about a wrong encoding, where it can be named and where it cannot.
 NAME_IT = "name its encoding (--encoding, or encoding= in Python)"
 SAVE_AS_UTF8 = "save the file as UTF-8"
+_LATIN = re.compile("[\xa0-\u017f\u2010-\u2026]")
 _VALID_LETTER = re.compile("[^\x00-\x7f\udc80-\udcff]")
 _BYTE_ORDER_MARKS = {
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
@@ -132,48 +134,64 @@ def _line_at(file: InputFile, offset: int, encoding: str) -> int:
     return line + decoder.decode(b"", final=True).count("\n")
 
 
-def _instead_of_utf8(file: InputFile, line: int, cure: str) -> tuple[str, str]:
-    """The encoding and error handler for a file that stops being UTF-8 on this line.
+@dataclass
+class _Census:
+    """Of the bytes beyond ASCII in a whole file: a sample may hold only the one damaged byte."""
 
-    The whole file has a say, since a sample may hold nothing but the one damaged byte.
-    """
-    valid = invalid = in_valid_lines = 0
-    sample, invalid_sample = bytearray(), bytearray()
-    with file.open() as stream:
-        for data in iter(partial(stream.readline, CHUNK_BYTES), b""):
-            if sample and data.isascii():
-                continue
-            text = data.decode(errors="ignore")
-            letters = len(text) - len(text.encode("ascii", "ignore"))
-            lost = len(data) - len(text.encode())
-            valid, invalid = valid + letters, invalid + lost
-            in_valid_lines += 0 if lost else letters
-            if lost and len(invalid_sample) < _SAMPLE_BYTES:
-                escaped = data.decode(errors="surrogateescape")
-                invalid_sample += _VALID_LETTER.sub("", escaped).encode(errors="surrogateescape")
-            sample += data if len(sample) < _SAMPLE_BYTES else b""
-    if valid >= invalid and invalid <= _STRAY_BYTES + valid // 100:
-        more = f", the first of {invalid:,}," if invalid > 1 else ""
-        warn(f"{file}, line {line:,}: a stray byte{more} is left out. The rest is UTF-8.")
+    invalid: int = 0
+    valid: int = 0  # letters
+    in_valid_lines: int = 0
+    latin: int = 0  # valid letters and marks that other encodings hardly form by chance
+    lines: bytes = b""  # the first line, and some of those with such bytes
+    invalid_lines: bytes = b""  # some of those that are not UTF-8, without their valid letters
+
+    @classmethod
+    def of(cls, file: InputFile) -> Self:
+        census = cls()
+        with file.open() as stream:
+            for line in iter(partial(stream.readline, CHUNK_BYTES), b""):
+                if not (census.lines and line.isascii()):
+                    census._add(line)
+        return census
+
+    def _add(self, line: bytes) -> None:
+        text = line.decode(errors="ignore")
+        letters = len(text) - len(text.encode("ascii", "ignore"))
+        invalid = len(line) - len(text.encode())
+        self.valid, self.invalid = self.valid + letters, self.invalid + invalid
+        self.in_valid_lines += 0 if invalid else letters
+        self.latin += len(_LATIN.findall(text)) if letters else 0
+        if len(self.lines) < _SAMPLE_BYTES:
+            self.lines += line
+        if invalid and len(self.invalid_lines) < _SAMPLE_BYTES:
+            rest = _VALID_LETTER.sub("", line.decode(errors="surrogateescape"))
+            self.invalid_lines += rest.encode(errors="surrogateescape")
+
+
+def _instead_of_utf8(file: InputFile, line: int, cure: str) -> tuple[str, str]:
+    """The encoding and error handler for a file that stops being UTF-8 on this line."""
+    census, place = _Census.of(file), f"{file}, line {line:,}"
+    if census.invalid <= min(census.valid, _STRAY_BYTES + census.valid // 100):
+        more = f", the first of {census.invalid:,}," if census.invalid > 1 else ""
+        warn(f"{place}: a stray byte{more} is left out. The rest is UTF-8.")
         return "utf-8", "replace"
-    is_mixed = valid >= invalid or in_valid_lines > _CHANCE_SHARE * invalid
-    found = _detect(bytes(invalid_sample if is_mixed else sample))
+    is_mixed = (
+        census.valid >= census.invalid or census.in_valid_lines > _CHANCE_SHARE * census.invalid
+    )
+    found = _detect(census.invalid_lines if is_mixed else census.lines)
     if (encoding := found["encoding"]) is None:
         raise WrongKindError(file.name, kind_of(found["mime_type"]))
-    if not is_mixed:
-        warn(
-            f"{file}, line {line:,}: not UTF-8, so the file is read as {encoding}. "
-            f"If that is wrong, {cure}."
-        )
-        return str(encoding), "strict"
     # Only an encoding of one byte a letter can be told from UTF-8 letter by letter.
-    if len(b"\x88\x9f\xb0\xa1".decode(encoding, "replace")) < 4:
-        raise InputError(
-            f"{file} mixes UTF-8 with another encoding, first on line {line:,}. Save it as UTF-8."
-        )
-    warn(f"{file}, line {line:,}: from here on, what is not UTF-8 is read as {encoding}.")
-    codecs.register_error(handler := f"facetsense-{encoding}", partial(_decode_as, encoding))
-    return "utf-8", handler
+    has_single_bytes = len(b"\x88\x9f\xb0\xa1".decode(encoding, "replace")) == 4
+    if has_single_bytes and (is_mixed or 2 * census.latin > census.valid):
+        encoding = "Windows-1252" if encoding == "ISO-8859-1" else encoding  # as browsers have it
+        warn(f"{place}: from here on, what is not UTF-8 is read as {encoding}.")
+        codecs.register_error(handler := f"facetsense-{encoding}", partial(_decode_as, encoding))
+        return "utf-8", handler
+    if is_mixed:
+        raise InputError(f"{place}: the file mixes UTF-8 with {encoding}. Save it as UTF-8.")
+    warn(f"{place}: not UTF-8, so the file is read as {encoding}. If that is wrong, {cure}.")
+    return str(encoding), "strict"
 
 
 def _decode_as(encoding: str, error: Any) -> tuple[str, int]:
