@@ -1,8 +1,10 @@
 """The model file: safetensors, with one JSON document in its header. See docs/files.md."""
 
 import json
+import os
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -21,7 +23,7 @@ FORMAT_VERSION = 2
 _HEADER_KEY = "facetsense"
 _VALUES = "values.json"  # a tensor, since a vocabulary can outgrow the header's size limit
 
-State = dict[str, Any]  # arrays, and values that JSON can hold
+State = dict[str, Any]  # arrays, absolute paths, and values that JSON can hold
 
 
 class SavedModel(NamedTuple):
@@ -80,8 +82,10 @@ def write_model(path: PathLike, model: SavedModel) -> None:
         for name, value in model.state.items()
         if isinstance(value, np.ndarray)
     }
-    values = {name: value for name, value in model.state.items() if name not in arrays}
-    document = {"kind": model.kind, "params": model.params, "state": values}
+    folder = Path(path).expanduser().resolve().parent
+    paths = {k: _relative(v, folder) for k, v in model.state.items() if isinstance(v, Path)}
+    values = {k: v for k, v in model.state.items() if k not in arrays and k not in paths}
+    document = {"kind": model.kind, "params": model.params, "state": values, "paths": paths}
     encoded = json.dumps(document, separators=(",", ":"), default=_plain)
     arrays[_VALUES] = np.frombuffer(encoded.encode(), np.uint8)
     header = {"version": FORMAT_VERSION, "checksum": _checksum(arrays)}
@@ -90,6 +94,13 @@ def write_model(path: PathLike, model: SavedModel) -> None:
             save_file(arrays, draft, metadata={_HEADER_KEY: json.dumps(header)})
         except SafetensorError as error:
             raise OSError(str(error)) from error
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """So that the model's file and what it names can move together."""
+    with suppress(ValueError):  # on another drive
+        path = Path(os.path.relpath(path, folder))
+    return path.as_posix()
 
 
 def _plain(value: Any) -> Any:
@@ -127,6 +138,8 @@ def read_model(given: PathLike | InputFile) -> SavedModel:
             "Give a file made by `fit -o` or by `save`."
         ) from error
     kind, params, state = document["kind"], document["params"], document["state"] | arrays
+    folder = path.path.resolve().parent
+    state |= {k: Path(os.path.normpath(folder / v)) for k, v in document.get("paths", {}).items()}
     return SavedModel(kind, *migrated(header["version"], kind, params, state))
 
 
