@@ -13,7 +13,12 @@ from facetsense.formats.model_file import read_model
 _CLASSES = {"words": "Word2Vec", "senses": "SenseEmbeddings", "facets": "ConceptualSpace"}
 
 
-def load(path: PathLike | InputFile, *, source: PathLike | Iterable[PathLike] | None = None) -> Any:
+def load(
+    path: PathLike | InputFile,
+    *,
+    source: PathLike | Iterable[PathLike] | None = None,
+    encoder: object = None,
+) -> Any:
     """Open a model that `save` or a `fit` command wrote. No code in the file is run.
 
     Parameters
@@ -21,6 +26,8 @@ def load(path: PathLike | InputFile, *, source: PathLike | Iterable[PathLike] | 
     path : str or Path
     source : path or list of paths, optional
         The files or folders in which the model's text is now, if it has moved.
+    encoder : object or path, optional
+        The encoder of a `ConceptualSpace` again, if it was an object or its folder has moved.
 
     Returns
     -------
@@ -41,4 +48,7 @@ def load(path: PathLike | InputFile, *, source: PathLike | Iterable[PathLike] | 
     if source is not None:
         remembered = remembered.moved_to(source)
     estimator = getattr(import_module("facetsense"), _CLASSES[kind])
-    return estimator._loaded(params, state, remembered, own)
+    model = estimator._loaded(params, state, remembered, own)
+    if encoder is not None and kind != "facets":
+        raise InputError(f"{file} is a {kind} model, which takes no encoder in load.")
+    return model if encoder is None else model._with_encoder(encoder)

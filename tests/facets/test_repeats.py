@@ -9,7 +9,6 @@ import pytest
 import facetsense as fs
 from facetsense.facets import fit
 from facetsense.facets.copies import find_copies
-from facetsense.facets.embedding import encoder as sentence_encoder
 from facetsense.text.descriptions import encode_descriptions
 
 WORDS = ["".join(random.Random(i).choices("bcdfgklmnprst", k=7)) for i in range(1000)]
@@ -118,19 +117,18 @@ def test_copies_do_not_make_up_the_fewest_items(n):
         fs.ConceptualSpace().fit(planted.catalogue(20)["text"][:n] * 60)
 
 
-def test_an_encoder_places_every_text_that_is_not_blank(monkeypatch):
+def test_an_encoder_places_every_text_that_is_not_blank():
     table = planted.catalogue(200)
     parts = [np.equal.outer(table[facet], words) for facet, words in planted.FACETS.items()]
     known = dict(zip(table["text"], np.hstack(parts), strict=True))
 
     class Encoder:
-        def embed(self, texts, batch_size):
-            return (known.get(text, known[table["text"][0]]) for text in texts)
+        def encode(self, texts):
+            return [known.get(text, known[table["text"][0]]) for text in texts]
 
-    monkeypatch.setattr(sentence_encoder, "_load", lambda *_: Encoder())
     odd = ["unheard-of", "the of", ["?"], "", " \n", None, [], {"robot": 0}]
     with pytest.warns(UserWarning, match="5 of 208 items have no text, the first in row 203"):
-        space = fs.ConceptualSpace(3, encoder="any").fit(table["text"] + odd)
+        space = fs.ConceptualSpace(3, encoder=Encoder()).fit(table["text"] + odd)
     expected = np.outer([1, 1, 1, 0, 0, 0, 0, 0], space.embedding_[0])
     np.testing.assert_allclose(space.embedding_[200:], expected)
     np.testing.assert_allclose(space.embed(odd), expected)

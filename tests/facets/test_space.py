@@ -13,7 +13,6 @@ from sklearn.pipeline import make_pipeline
 import facetsense as fs
 from facetsense.facets import fit
 from facetsense.facets.discovery import loop
-from facetsense.facets.embedding import encoder as sentence_encoder
 from facetsense.facets.methods import METHODS
 from facetsense.text.tokens import tokenize
 from facetsense.vectors import unit_rows
@@ -102,11 +101,10 @@ def test_own_vectors_of_any_scale(films):
         one.transform(["a robot"])
 
 
-def test_an_encoder_places_old_and_new_items(films, monkeypatch):
+def test_an_encoder_places_old_and_new_items(films):
     known = dict(zip(films["text"], own_vectors(films), strict=True))
-    encoder = type("Encoder", (), {"embed": lambda _, texts, batch_size: map(known.get, texts)})
-    monkeypatch.setattr(sentence_encoder, "_load", lambda *_: encoder())
-    space = fs.ConceptualSpace(3, encoder="any").fit(films["text"])
+    encoder = type("Encoder", (), {"encode": lambda _, texts: [known[text] for text in texts]})
+    space = fs.ConceptualSpace(3, encoder=encoder()).fit(films["text"])
     assert agreement(space.coordinates("robot"), films["hero"]) > 0.95
     np.testing.assert_allclose(
         space.transform(films["text"][:9]), space.coordinates()[:9], atol=1e-5

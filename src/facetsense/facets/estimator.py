@@ -1,6 +1,9 @@
 """The `ConceptualSpace` estimator."""
 
+import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -16,8 +19,8 @@ from facetsense.facets.fitted import FacetKey, FittedSpace
 from facetsense.facets.inputs import Inputs, Names, Vectors, read_inputs
 from facetsense.facets.items import Item, listed
 from facetsense.facets.queries import Comparison, Concept, FacetMix, FacetSummary, Match, Trait
-from facetsense.facets.settings import FacetSettings
-from facetsense.formats.model_file import State
+from facetsense.facets.settings import EncoderLike, FacetSettings
+from facetsense.formats.model_file import Deferred, State
 from facetsense.parameters import documented_by, settings_of
 from facetsense.results import Results
 from facetsense.vectors import Matrix, WordVectors
@@ -455,6 +458,29 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
     @classmethod
     def _result_from(cls, state: State, source: Source) -> FittedSpace:
         return FittedSpace.from_state(state, source)
+
+    def _saved_params(self) -> dict[str, Any]:
+        given = os.fspath(self.encoder) if isinstance(self.encoder, os.PathLike) else self.encoder
+        return super()._saved_params() | {
+            "encoder": given if isinstance(given, str | bool) else None
+        }
+
+    @classmethod
+    def _loaded(cls, params: dict[str, Any], state: State, source: Source, file: Path) -> Self:
+        """A refit, too, finds the encoder's folder from any working directory."""
+        name, folder = "embedder.encoder.name", state.get("embedder.encoder.folder")
+        is_there = folder and folder.is_dir() and params["encoder"] == state[name]
+        if is_there and Path(state[name]).resolve() != folder:
+            params["encoder"] = state[name] = str(folder)
+        return super()._loaded(params, state, source, file)
+
+    def _with_encoder(self, given: EncoderLike) -> Self:
+        embedder = self._fitted.embedder.get()
+        if embedder.encoder is None:
+            raise InputError("This space was fitted without an encoder, so it takes none in load.")
+        self.encoder = given
+        embedder = replace(embedder, encoder=embedder.encoder.moved_to(given))
+        return self._adopt(replace(self._fitted, embedder=Deferred.of(embedder)))
 
 
 def _looks_like_names(y: Any) -> bool:

@@ -15,7 +15,7 @@ from facetsense.facets.copies import find_copies
 from facetsense.facets.discovery.data import DiscoveryData
 from facetsense.facets.discovery.loop import Found, discover
 from facetsense.facets.embedding.embedder import Embedder, Scaler
-from facetsense.facets.embedding.encoder import encode_sentences, has_text
+from facetsense.facets.embedding.encoder import Encoder, has_text
 from facetsense.facets.embedding.reduction import reduce_width
 from facetsense.facets.facet import Facet
 from facetsense.facets.features import Featuriser, Tokenised, has_words
@@ -220,7 +220,8 @@ def _embed(
     rows: Rows,
 ) -> tuple[Embedder, Matrix]:
     """Build the space on the given rows, and place every item in it."""
-    encoder = None if settings.encoder is None else str(settings.encoder)
+    given = settings.encoder
+    encoder = None if given is None or given is False else Encoder.of(given)
     is_usable = has_words(features.counts) if encoder is None else has_text(descriptions)
     if not is_usable.all():
         warn(
@@ -230,7 +231,7 @@ def _embed(
         )
     embedding, vectors = None, own_vectors
     if encoder is not None:
-        vectors = encode_sentences(encoder, descriptions)
+        vectors = encoder.documents(descriptions)
     elif vectors is None:
         with stage("Placing items", None, ""):
             embedding = method.embedding.fit(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from facetsense.errors import InputError, check_number, check_seed, check_whole
 from facetsense.formats.files import PathLike
@@ -10,6 +10,16 @@ from facetsense.formats.files import PathLike
 if TYPE_CHECKING:
     from facetsense.senses.estimator import SenseEmbeddings
     from facetsense.vectors import WordVectors
+
+
+@runtime_checkable
+class HasEncode(Protocol):
+    """Such as a SentenceTransformer or a model2vec model."""
+
+    def encode(self, texts: list[str], /) -> Any: ...
+
+
+EncoderLike = bool | PathLike | HasEncode
 
 
 @dataclass(eq=False, repr=False)
@@ -33,8 +43,9 @@ class FacetSettings:
         Seed of every random choice.
     exclude_words : list of str, optional
         Words that no facet may use.
-    encoder : str, optional
-        A sentence encoder to place the items with: a Hugging Face name or a folder.
+    encoder : bool, str, path or object, optional
+        A sentence encoder to place the items with: True for a small English one, the Hugging Face
+        name or the folder of one in ONNX form, or any object with `encode(texts)`.
     senses : SenseEmbeddings, optional
         A fitted model, to read the descriptions sense by sense.
     language : str or list of str, optional
@@ -60,7 +71,7 @@ class FacetSettings:
     random_state: int | None = 0
     _: KW_ONLY
     exclude_words: Iterable[str] | None = None
-    encoder: str | None = None
+    encoder: EncoderLike | None = None
     senses: "SenseEmbeddings | None" = None
     language: str | Iterable[str] | None = None
     min_count: int | None = None

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from facetsense.documents.items import Description
 from facetsense.errors import InputError
-from facetsense.facets.embedding.encoder import encode_sentences, has_text
+from facetsense.facets.embedding.encoder import Encoder, has_text
 from facetsense.facets.features import Featuriser, has_words
 from facetsense.facets.items import check_vectors
 from facetsense.formats.model_file import State, nested, part
@@ -64,7 +64,7 @@ def _blocks(vectors: NDArray[Any]) -> list[NDArray[Any]]:
 class Embedder:
     featuriser: Featuriser
     embedding: Embedding | None  # None where the vectors are the user's, or an encoder's
-    encoder: str | None
+    encoder: Encoder | None
     scaler: Scaler
 
     def embed(self, descriptions: list[Description], vectors: ArrayLike | None) -> Matrix:
@@ -84,8 +84,16 @@ class Embedder:
                 raise InputError(
                     "This space was fitted on your own vectors. Give the new ones' too."
                 )
-            placed = self.scaler.apply(encode_sentences(self.encoder, descriptions))
-            return np.asarray(placed * has_text(descriptions)[:, None])
+            encoded = self.encoder.documents(descriptions)
+            if encoded.shape[1] != width:
+                raise InputError(
+                    f"The encoder gives vectors of {encoded.shape[1]} numbers, but that of the fit "
+                    f"gave {width}. Give that one with encoder= in load, or fit again."
+                )
+            if self.encoder.is_from_fastembed:
+                # It left some models' vectors unscaled, so these get the items' typical length.
+                encoded *= np.hypot(np.linalg.norm(self.scaler.centre), self.scaler.scale)
+            return np.asarray(self.scaler.apply(encoded) * has_text(descriptions)[:, None])
         matrix = check_vectors(vectors, len(descriptions))
         if matrix.shape[1] != width:
             raise InputError(
@@ -95,19 +103,21 @@ class Embedder:
 
     def state(self) -> State:
         return {
-            "encoder": self.encoder,
             "centre": self.scaler.centre,
             "scale": self.scaler.scale,
+            **nested("encoder", self.encoder.state() if self.encoder else {}),
             **nested("features", self.featuriser.state()),
             **nested("embedding", self.embedding.state() if self.embedding else {}),
         }
 
     @classmethod
     def from_state(cls, state: State, kind: type[Embedding]) -> Self:
-        embedding = part("embedding", state)
+        embedding, encoder = part("embedding", state), part("encoder", state)
+        if name := state.get("encoder"):  # all that releases 0.1 and 0.2 saved
+            encoder = Encoder(name).state()
         return cls(
             featuriser=Featuriser.from_state(part("features", state)),
             embedding=kind.from_state(embedding) if embedding else None,
-            encoder=state["encoder"],
+            encoder=Encoder.from_state(encoder) if encoder else None,
             scaler=Scaler(state["centre"], state["scale"]),
         )
