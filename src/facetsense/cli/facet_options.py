@@ -34,6 +34,15 @@ class Columns:
         return [Path(self.vectors)] if (self.vectors or "").lower().endswith(".npy") else []  # type: ignore[arg-type]
 
 
+_Encoder = Annotated[
+    str | bool | None,  # in this order, or a name is read as False
+    Parameter(
+        metavar="[NAME]",
+        help="Place the items with a sentence encoder: a small English one, or the Hugging Face "
+        "name or the folder of one in ONNX form.",
+    ),
+]
+
 if TYPE_CHECKING:
     Method = Any
 else:
@@ -41,6 +50,7 @@ else:
         FacetSettings,
         "Facets",
         without=["seed_words", "exclude_words", "word_vectors", "senses"],
+        encoder=_Encoder,
         language=str | None,
         random_state=Seed,
     )
