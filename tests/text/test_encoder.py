@@ -53,7 +53,8 @@ def test_encoding_agrees_with_the_tokeniser(texts):
 def test_located_words_are_the_tokens_in_their_places(text):
     (batch,) = batches_of([Document(text)])
     located = Locator(False, len, len).locate(batch)
-    tokens, starts, ends = (column[located.ids >= 0] for column in located.spans())
+    columns = located.tokens(), *located.spans()
+    tokens, starts, ends = (column[located.ids >= 0] for column in columns)
     assert [fold(token) for token in tokens] == tokenize(text)
     assert [text[a:b] for a, b in zip(starts, ends, strict=True)] == list(tokens)
 

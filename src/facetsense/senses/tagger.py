@@ -73,6 +73,10 @@ class _Tags:
     def spans(self) -> "Spans":
         return self.located.spans().where(self.is_word)
 
+    @cached_property
+    def tokens(self) -> NDArray[np.object_]:
+        return self.located.tokens()[self.is_word]
+
 
 class Tagger:
     """Tags, concordances and counts all come from `_map`, and so agree."""
@@ -89,7 +93,10 @@ class Tagger:
         number = self.id_of(token)
         return number if number != UNKNOWN or self._pretokenized or is_word(token) else None
 
-    def _map(self, work: Callable[[_Tags], Result], batches: Iterable[Batch]) -> Iterator[Result]:
+    def _map(
+        self, work: Callable[[_Tags], Result], batches: Iterable[Batch], word: int | None = None
+    ) -> Iterator[Result]:
+        """If a `word` is given, the lines without it are left untagged."""
         from facetsense.text.locating import Locator  # Numba is imported once a text is tagged
 
         locator, margin = (
@@ -110,6 +117,8 @@ class Tagger:
         def annotate(job: tuple[Ids, "Located", Ids]) -> Result:
             before, located, after = job
             ids = np.concatenate([before, located.ids, after, [LINE_END]], dtype=np.int32)
+            if word is not None:
+                _blank_lines_without(word, ids)
             annotation = self._annotator.annotate(ids, partial(_written, located, len(before)))
             is_word = located.ids != LINE_END
             own = (column[len(before) :][: len(is_word)] for column in annotation)
@@ -123,7 +132,7 @@ class Tagger:
         (tags,) = self._map(lambda tags: tags, [Batch([document])])
         places = tags.batch.places(tags.spans.starts, tags.spans.ends)
         columns = (c.tolist() for c in (tags.senses, places.starts, places.ends, tags.confidence))
-        for token, sense, start, end, confidence in zip(tags.spans.tokens, *columns, strict=True):
+        for token, sense, start, end, confidence in zip(tags.tokens, *columns, strict=True):
             if sense == UNKNOWN:
                 yield TaggedWord(token, None, start, end, 0.0, False)
             else:
@@ -144,7 +153,7 @@ class Tagger:
             cells[places] = labels.take(tags.senses, mode="clip")
             keeps_case = self._pretokenized or (batch.has_tokens and not batch.is_annotated)
             for i in np.flatnonzero(tags.senses == UNKNOWN).tolist():
-                word = tags.spans.tokens[i] if keeps_case else fold(tags.spans.tokens[i])
+                word = tags.tokens[i] if keeps_case else fold(tags.tokens[i])
                 cells[places[i]] = f"{word}#0" if "#" in word else word
             text = " ".join(cells.tolist()).replace(" \n", "\n").replace("\n ", "\n")
             is_cut = len(cells) and cells[-1] != "\n"
@@ -160,7 +169,7 @@ class Tagger:
             places = tags.batch.places(tags.spans.starts, tags.spans.ends)
             columns = {
                 "line": places.lines,
-                "token": tags.spans.tokens.tolist(),
+                "token": tags.tokens.tolist(),
                 "label": labels.take(tags.senses, mode="clip").tolist(),
                 "start": places.starts,
                 "end": places.ends,
@@ -187,7 +196,8 @@ class Tagger:
                 )
             ]
 
-        return chain.from_iterable(self._map(lines, batches))
+        word = int(np.searchsorted(self._inventory.starts, senses.start, side="right")) - 1
+        return chain.from_iterable(self._map(lines, batches, word))
 
     def count(self, batches: Iterable[Batch], words: list[range]) -> Iterator[SenseCount]:
         """The senses of the given words, or of every ambiguous word that a file uses."""
@@ -206,11 +216,19 @@ class Tagger:
                     yield SenseCount(file, inventory.label(sense), uses, uses / total)
 
 
+def _blank_lines_without(word: int, ids: Ids) -> None:
+    ends = np.flatnonzero(ids == LINE_END)
+    lacks = np.ones(len(ends), bool)
+    lacks[np.searchsorted(ends, np.flatnonzero(ids == word))] = False
+    ids[np.repeat(lacks, np.diff(ends, prepend=-1))] = UNKNOWN
+    ids[ends] = LINE_END
+
+
 def _written(
     located: "Located", offset: int, positions: NDArray[np.int64], reach: int
 ) -> list[Excerpt | None]:
     """The located ids start at `offset`. Those around them are context only."""
-    _, starts, ends = located.spans()
+    starts, ends = located.spans()
     line_ends = np.concatenate([[-1], np.flatnonzero(located.ids == LINE_END), [len(starts)]])
     found: list[Excerpt | None] = []
     for word in (positions - offset).tolist():

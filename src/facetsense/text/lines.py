@@ -87,8 +87,8 @@ class Lines:
         for offset in range(_PASSAGE):
             hashes *= np.uint64(0x9E3779B97F4A7C15)
             hashes += ids[offset : offset + starts]
-        repeated = np.ones(len(self.ids), bool)
-        repeated[np.unique(hashes, return_index=True)[1]] = repeated[starts:] = False
+        repeated = np.zeros(len(self.ids), bool)
+        repeated[_seen_before(hashes)] = True
         covering = np.cumsum(repeated, dtype=np.int32)
         covering[_PASSAGE:] -= covering[:-_PASSAGE].copy()
         kept = (covering == 0) | (self.ids == LINE_END)
@@ -100,6 +100,16 @@ class Lines:
         column_of = {word: i for i, word in enumerate(features)}
         columns = np.array([*(column_of.get(w, -1) for w in self.words), -1], np.int32)[self.ids]
         counted = columns >= 0
-        places = self.line_numbers[counted], columns[counted]
         shape = np.count_nonzero(self.ids == LINE_END), len(features)
-        return sparse.csr_array((np.ones(len(places[0]), np.float32), places), shape=shape)
+        cells = self.line_numbers[counted].astype(np.int64) << 32 | columns[counted]
+        cells, uses = np.unique(cells, return_counts=True)  # quicker than SciPy's own summing
+        places = (cells >> 32).astype(np.int32), cells.astype(np.int32)
+        return sparse.csr_array((uses.astype(np.float32), places), shape=shape)
+
+
+def _seen_before(hashes: NDArray[np.uint64]) -> NDArray[np.intp]:
+    """A stable sort is slow, so it gets only the hashes that begin as a repeated one does."""
+    ordered, may_repeat = np.sort(hashes), np.zeros(1 << 24, bool)
+    may_repeat[ordered[1:][ordered[1:] == ordered[:-1]] >> 40] = True
+    places = np.flatnonzero(may_repeat[hashes >> 40])
+    return np.delete(places, np.unique(hashes[places], return_index=True)[1])

@@ -18,21 +18,22 @@ _ENTRY = np.dtype([("id", np.int32), ("start", np.int32), ("end", np.int32)])
 
 
 class Spans(NamedTuple):
-    """Each id as it is written, and its offsets in the batch's text."""
+    """The offsets of each id in the batch's text."""
 
-    tokens: NDArray[np.object_]
     starts: NDArray[np.intp]
     ends: NDArray[np.intp]
 
     def where(self, kept: NDArray[np.bool_]) -> "Spans":
-        return Spans(self.tokens[kept], self.starts[kept], self.ends[kept])
+        return Spans(self.starts[kept], self.ends[kept])
 
 
 @dataclass(frozen=True)
 class Located:
     batch: Batch
     ids: Ids  # with LINE_END after each passage
-    spans: Callable[[], Spans]  # worked out when asked for, since counting needs none
+    # These are worked out when asked for, since counting needs neither.
+    spans: Callable[[], Spans]
+    tokens: Callable[[], NDArray[np.object_]]  # each id as it is written
 
 
 class Locator:
@@ -66,18 +67,22 @@ class Locator:
         self._learn(new)
         rows = self._rows.expand(numbers)
         entries, sizes = self._entries.take(rows), self._rows.sizes(numbers)
-        spans = partial(_spans, batch.text, sizes, entries, partial(self._tokens.take, rows))
-        return Located(batch, entries["id"].copy(), spans)
+        spans = partial(_spans, batch.text, sizes, entries)
+        return Located(batch, entries["id"].copy(), spans, partial(self._tokens.take, rows))
 
     def _learn(self, pieces: list[str]) -> None:
-        found = [find_words(piece, self._pretokenized) for piece in pieces]
-        matches = [match for some in found for match in some]
-        new = np.arange(len(matches), dtype=np.int32) + self._rows.n_words
-        self._rows.add(list(map(len, found)), new)
+        sizes, tokens, spans = [], [], []
+        for piece in pieces:  # match objects are not kept, since they burden the collector
+            sizes.append(len(matches := find_words(piece, self._pretokenized)))
+            for match in matches:
+                tokens.append(match[0])
+                spans += match.span()
+        new = np.arange(len(tokens), dtype=np.int32) + self._rows.n_words
+        self._rows.add(sizes, new)
         self._tokens = with_room(self._tokens, self._rows.n_words)
         self._entries = with_room(self._entries, self._rows.n_words)
-        self._tokens[new] = [match[0] for match in matches]
-        self._entries[new] = [(self._id_of(match[0]), *match.span()) for match in matches]
+        self._tokens[new], self._entries["id"][new] = tokens, list(map(self._id_of, tokens))
+        self._entries["start"][new], self._entries["end"][new] = spans[::2], spans[1::2]
 
     def _locate_tokens(self, batch: Batch) -> Located:
         id_of = self._annotated_id if batch.is_annotated else self._token_id
@@ -92,20 +97,15 @@ class Locator:
             rows.append((LINE_END, offset - 1, offset))
         ids, starts, ends = np.array(rows).T
 
-        def spans() -> Spans:
-            return Spans(np.array([batch.text[a:b] for _, a, b in rows], object), starts, ends)
+        def tokens() -> NDArray[np.object_]:
+            return np.array([batch.text[a:b] for _, a, b in rows], object)
 
-        return Located(batch, ids.astype(np.int32), spans)
+        return Located(batch, ids.astype(np.int32), partial(Spans, starts, ends), tokens)
 
 
-def _spans(
-    text: str,
-    sizes: NDArray[np.int64],
-    entries: NDArray[np.void],
-    tokens: Callable[[], NDArray[np.object_]],
-) -> Spans:
+def _spans(text: str, sizes: NDArray[np.int64], entries: NDArray[np.void]) -> Spans:
     characters = np.frombuffer(f" {text}".encode("utf-32-le", "replace"), np.uint32)
     is_space = characters <= ord(" ")
     starts_piece = (is_space[:-1] & ~is_space[1:]) | (characters[1:] == ord("\n"))
     offsets = np.repeat(np.flatnonzero(starts_piece), sizes)
-    return Spans(tokens(), offsets + entries["start"], offsets + entries["end"])
+    return Spans(offsets + entries["start"], offsets + entries["end"])
