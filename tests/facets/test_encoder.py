@@ -17,7 +17,9 @@ from onnx import TensorProto, helper, numpy_helper
 import facetsense as fs
 from facetsense.facets.embedding import encoder, encoder_files
 from facetsense.facets.embedding.encoder import DEFAULT_MODEL, Encoder
-from facetsense.formats.model_file import read_model, write_model
+from facetsense.formats import model_file
+from facetsense.formats.migration import migrated
+from facetsense.formats.model_file import nested, read_model, write_model
 from facetsense.progress import listening
 from facetsense.vectors import unit_rows
 
@@ -269,6 +271,16 @@ def test_a_folder_is_found_from_elsewhere_and_after_a_move(model, films, tmp_pat
     check(fs.load("second/space", encoder="apart"))
 
 
+def test_format_1_has_only_the_name_of_its_encoder(monkeypatch):
+    def with_encoder(version, kind, params, state):
+        assert state["placement.encoder"] is None
+        return migrated(version, kind, params, state | {"placement.encoder": "model"})
+
+    monkeypatch.setattr(model_file, "migrated", with_encoder)
+    space = fs.load(Path(__file__).parents[1] / "golden/format-1/contrast.model")
+    assert space._fitted.embedder.get().encoder == Encoder("model")
+
+
 @pytest.mark.parametrize("length", [1, 5])
 def test_a_model_of_an_earlier_release_reads_as_it_did(model, films, length):
     space = fs.ConceptualSpace(3).fit(
@@ -276,7 +288,8 @@ def test_a_model_of_an_earlier_release_reads_as_it_did(model, films, length):
     )
     space.save("old")
     saved = read_model("old")
-    write_model("old", saved._replace(state=saved.state | {"embedder.encoder": "model"}))
+    encoder = nested("embedder.encoder", Encoder("model").state())
+    write_model("old", saved._replace(state=saved.state | encoder))
     model(
         {
             "config_sentence_transformers.json": PROMPTS,

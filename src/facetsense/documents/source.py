@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -13,7 +12,7 @@ from facetsense.documents.document import Document
 from facetsense.documents.reader import InMemory, Input, Reader
 from facetsense.errors import InputError, collected_warnings
 from facetsense.formats.file_kinds import is_model
-from facetsense.formats.files import PathLike
+from facetsense.formats.files import PathLike, relative_path
 from facetsense.formats.input_files import InputFile, files_in
 
 FIND_IT = "Say where it is with --source, or with source= in load."
@@ -147,7 +146,7 @@ class Source:
         return {
             "inputs": [
                 {
-                    "path": _relative(i.path, folder),
+                    "path": relative_path(i.path, folder),
                     "text": i.text,
                     "size": i.size,
                     "digest": i.digest,
@@ -160,7 +159,7 @@ class Source:
             "chosen": asdict(self.chosen),
             "is_verbatim": self.is_verbatim,
             "is_whole": self.without_texts().is_whole,
-            "other_files": [_relative(path, folder) for path in self.other_files],
+            "other_files": [relative_path(path, folder) for path in self.other_files],
         }
 
     @classmethod
@@ -226,12 +225,6 @@ class Recorder:
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _relative(path: Path, folder: Path) -> str:
-    with suppress(ValueError):  # on another drive
-        path = Path(os.path.relpath(path, folder))
-    return path.as_posix()
 
 
 def _short(path: Path) -> str:

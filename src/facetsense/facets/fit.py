@@ -67,7 +67,7 @@ def fit_space(
     )
     seeds = _seed_words(settings, method)
     names = check_names(inputs.names, len(descriptions))
-    if inputs.vectors is not None and settings.encoder is not None:
+    if inputs.vectors is not None and settings.encoder not in (None, False):
         raise InputError("Give either vectors or an encoder, not both.")
     own = None if inputs.vectors is None else check_vectors(inputs.vectors, len(descriptions))
 

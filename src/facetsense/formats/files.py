@@ -139,3 +139,10 @@ def write_bytes(path: PathLike) -> Iterator[IO[bytes]]:
 
     with replacing(path) as draft, xopen(draft, "wb", threads=0) as file:
         yield file
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """So that the model's file and what it names can move together."""
+    with suppress(ValueError):  # on another drive
+        path = Path(os.path.relpath(path, folder))
+    return path.as_posix()

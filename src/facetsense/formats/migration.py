@@ -45,6 +45,10 @@ def _facets_from_1(params: Fields, state: Fields) -> Fields:
         # A space never showed its sense model's passages, so it does not take them along.
         senses = _senses_from_1(sense_params, senses)
         state |= {prefix + k: v for k, v in senses.items() if not k.startswith("examples.")}
+    if encoder := state.pop("embedder.encoder"):
+        unsaved = dict.fromkeys(("folder", "revision", "config"))
+        described = {"name": encoder, "is_object": False, **unsaved}
+        state |= {f"embedder.encoder.{field}": value for field, value in described.items()}
     fields = "name", "words", "related", "examples", "reliability"
     # `method` may have been set after the fit, and then says nothing about the embedding.
     embedding = state.pop("embedder.kind")

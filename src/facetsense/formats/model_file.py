@@ -4,7 +4,6 @@ import json
 import os
 import zlib
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -15,7 +14,7 @@ from safetensors.numpy import save_file
 
 from facetsense.errors import InputError
 from facetsense.formats.file_kinds import WrongKindError, is_model, refuse_known_kinds
-from facetsense.formats.files import PathLike, replacing
+from facetsense.formats.files import PathLike, relative_path, replacing
 from facetsense.formats.input_files import InputFile
 from facetsense.formats.migration import migrated
 
@@ -83,7 +82,7 @@ def write_model(path: PathLike, model: SavedModel) -> None:
         if isinstance(value, np.ndarray)
     }
     folder = Path(path).expanduser().resolve().parent
-    paths = {k: _relative(v, folder) for k, v in model.state.items() if isinstance(v, Path)}
+    paths = {k: relative_path(v, folder) for k, v in model.state.items() if isinstance(v, Path)}
     values = {k: v for k, v in model.state.items() if k not in arrays and k not in paths}
     document = {"kind": model.kind, "params": model.params, "state": values, "paths": paths}
     encoded = json.dumps(document, separators=(",", ":"), default=_plain)
@@ -94,13 +93,6 @@ def write_model(path: PathLike, model: SavedModel) -> None:
             save_file(arrays, draft, metadata={_HEADER_KEY: json.dumps(header)})
         except SafetensorError as error:
             raise OSError(str(error)) from error
-
-
-def _relative(path: Path, folder: Path) -> str:
-    """So that the model's file and what it names can move together."""
-    with suppress(ValueError):  # on another drive
-        path = Path(os.path.relpath(path, folder))
-    return path.as_posix()
 
 
 def _plain(value: Any) -> Any:

@@ -113,8 +113,6 @@ class Embedder:
     @classmethod
     def from_state(cls, state: State, kind: type[Embedding]) -> Self:
         embedding, encoder = part("embedding", state), part("encoder", state)
-        if name := state.get("encoder"):  # all that releases 0.1 and 0.2 saved
-            encoder = Encoder(name).state()
         return cls(
             featuriser=Featuriser.from_state(part("features", state)),
             embedding=kind.from_state(embedding) if embedding else None,

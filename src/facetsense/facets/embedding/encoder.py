@@ -49,7 +49,7 @@ class Encoder:
     name: str  # as it was given; of an object, its class's
     folder: Path | None = None  # absolute
     revision: str | None = None  # the hub's commit, so that an update there moves no item
-    config: EncoderConfig | None = None  # None for an object, and from releases 0.1 and 0.2
+    config: EncoderConfig | None = None  # None for an object, and from release 0.1
     is_object: bool = False
     instance: HasEncode | None = None  # which is not saved
 
@@ -73,7 +73,7 @@ class Encoder:
 
     @property
     def is_from_fastembed(self) -> bool:
-        """Whether release 0.1 or 0.2 made the fit."""
+        """Whether release 0.1 made the fit."""
         return self.config is None and not self.is_object
 
     def moved_to(self, given: EncoderLike) -> Self:
@@ -134,7 +134,7 @@ class Encoder:
                 f"The model's encoder {self.folder} has moved. Put it back, or say where it is "
                 "with encoder= in load."
             )
-        # Releases 0.1 and 0.2 had a cache of their own.
+        # Release 0.1 had a cache of their own.
         cached = Repository.cached(self.name, user_cache_path("facetsense"))
         return cached or Repository.on_hub(self.name)
 

@@ -70,7 +70,7 @@ def read_config(name: str, repository: Repository) -> EncoderConfig:
 
 
 def fastembed_config(name: str, repository: Repository) -> EncoderConfig:
-    """As releases 0.1 and 0.2 ran a model, whatever its own files say."""
+    """As release 0.1 ran a model, whatever its own files say."""
     return EncoderConfig(
         files=_needed_files(name, repository, ["model.onnx", "onnx/model.onnx"]),
         pooling=("cls" if _FASTEMBED_CLS.fullmatch(name) else "mean",),
