@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from facetsense.facets import queries
+from facetsense.facets import queries, steering
 from facetsense.facets.layout import facet_map
 from facetsense.vectors import Matrix
 
@@ -55,7 +55,7 @@ def facets_content(space: "ConceptualSpace") -> dict[str, Any]:
         "words": [fitted.words[word] for word in words],
         "directions": _packed(fitted.directions[words]),
         "facets": facets,
-        "steering": queries.STEERING._asdict(),
+        "steering": steering.STEERING._asdict(),
         "notable": queries.NOTABLE,
         "notes": notes,
     }

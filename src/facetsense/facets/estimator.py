@@ -13,7 +13,7 @@ from facetsense.documents.reader import Corpus
 from facetsense.documents.source import Source
 from facetsense.errors import InputError, warn
 from facetsense.estimator import Transformer
-from facetsense.facets import queries
+from facetsense.facets import queries, steering
 from facetsense.facets.facet import Facet
 from facetsense.facets.fitted import FacetKey, FittedSpace
 from facetsense.facets.inputs import Inputs, Names, Vectors, read_inputs
@@ -347,7 +347,7 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         FacetsenseError
             If the word is unknown.
         """
-        return queries.rank(self._fitted, self._fitted.word_index(word), n)
+        return steering.rank(self._fitted, word, n)
 
     def like(
         self,
@@ -381,8 +381,7 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
             If the item or a word is unknown, or the query has no usable text.
         """
         query = queries.locate(self._fitted, item, text)
-        up, down = (list(map(self._fitted.word_index, listed(words))) for words in (more, less))
-        return queries.like(self._fitted, query, up, down, n)
+        return steering.like(self._fitted, query, listed(more), listed(less), n)
 
     def compare(self, a: Item, b: Item) -> Results[Comparison]:
         """Compare two items facet by facet.

@@ -21,18 +21,6 @@ NOTABLE = 0.5  # standard deviations above the mean at which an item is said to 
 _EXPLAINING_WORDS = 3
 
 
-class _Steering(NamedTuple):
-    """What `like` asks for, in standard deviations along a word."""
-
-    step: float = 1  # at least this much more, or less, than the query has
-    high: float = 2  # "more" means at least this, and "less" at most the mean
-    penalty: float = 1  # for falling far short, beside a cosine
-    passes: int = 2
-
-
-STEERING = _Steering()
-
-
 class Match(NamedTuple):
     name: str
     score: float
@@ -126,7 +114,7 @@ def without(space: FittedSpace, facet: FacetKey, items: Matrix) -> Matrix:
     return np.asarray(items - space.coordinates(items, facet) @ regression)
 
 
-def _matches(
+def best_matches(
     space: FittedSpace,
     scores: Matrix,
     n: int,
@@ -158,7 +146,7 @@ def _shared_words(
     return _strongest(space, words, np.minimum(directions @ a, directions @ b), NOTABLE)
 
 
-def _own_words(space: FittedSpace, row: int, direction: Matrix) -> tuple[str, ...]:
+def own_words(space: FittedSpace, row: int, direction: Matrix) -> tuple[str, ...]:
     """The words of the item's text that point most in the direction."""
     words = space.word_counts.words_of(row)
     return _strongest(space, words, unit_rows(space.directions[words]) @ unit_rows(direction), 0.1)
@@ -173,37 +161,10 @@ def similar(space: FittedSpace, query: Query, weights: Weights, n: int) -> Resul
 
     def explain(row: int) -> tuple[str, ...]:
         if None in alike:
-            return _own_words(space, row, point)
+            return own_words(space, row, point)
         return _shared_words(space, words, point, space.items[row])
 
-    return _matches(space, scores, n, left_out, explain)
-
-
-def rank(space: FittedSpace, word: int, n: int) -> Results[Match]:
-    direction = space.directions[word]
-    return _matches(
-        space, space.items @ direction, n, (), lambda r: _own_words(space, r, direction)
-    )
-
-
-def like(
-    space: FittedSpace, query: Query, more: list[int], less: list[int], n: int
-) -> Results[Match]:
-    """Move the point to where it has the wanted scores, and rank by nearness to it there."""
-    point, left_out = query
-    directions = np.concatenate([space.directions[more], -space.directions[less]])
-    if not len(directions):
-        return similar(space, query, {None: 1}, n)
-    step, high, penalty, passes = STEERING
-    goals = np.maximum(directions @ point + step, [high] * len(more) + [0] * len(less))
-    levels = directions @ space.items.T
-    shifts = directions / (np.square(directions).sum(axis=1, keepdims=True) + 1e-30)
-    for _ in range(passes):  # a step along one word can undo part of another's
-        for direction, goal, shift in zip(directions, goals, shifts, strict=True):
-            point = (point + max(goal - direction @ point, 0) * shift).astype(np.float32)
-    shortfalls = np.maximum(goals[:, None] - levels, 0).astype(np.float32)
-    scores = space.cosines(point, None) - penalty * np.tanh(shortfalls / high).mean(axis=0)
-    return _matches(space, scores, n, left_out, lambda row: _own_words(space, row, point))
+    return best_matches(space, scores, n, left_out, explain)
 
 
 def describe(space: FittedSpace, point: Matrix) -> Results[Trait]:
@@ -243,7 +204,7 @@ def concept(space: FittedSpace, items: Iterable[Item], n: int) -> Concept:
         FacetShare(f.name, d / total, _shared_words(space, own, centre, centre))
         for f, d, own in zip(space.facets, distinctness, space.facet_words, strict=True)
     ]
-    matches = _matches(
+    matches = best_matches(
         space,
         scores,
         n,
