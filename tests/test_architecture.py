@@ -172,7 +172,7 @@ def public_callables():
                 value, lambda m: inspect.isfunction(m) or inspect.ismethod(m)
             )
             yield from ((f"{name}.{k}", method) for k, method in members if not k.startswith("_"))
-            if name not in ("Facet", "Sense"):
+            if name not in ("Facet", "Sense", "Value"):
                 yield name, value
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from facetsense.explorer import explore as explore
     from facetsense.facets.estimator import ConceptualSpace as ConceptualSpace
     from facetsense.facets.facet import Facet as Facet
+    from facetsense.facets.facet import Value as Value
     from facetsense.loading import load as load
     from facetsense.plots import plot_directions as plot_directions
     from facetsense.plots import plot_facet as plot_facet
@@ -33,6 +34,7 @@ _HOMES = {
     "FacetsenseError": "errors",
     "Sense": "senses.inventory",
     "SenseEmbeddings": "senses.estimator",
+    "Value": "facets.facet",
     "Word2Vec": "word2vec.estimator",
     "WordVectors": "vectors",
     "evaluate_facets": "evaluation.facets",

@@ -103,7 +103,8 @@ def test_own_vectors_of_any_scale(films):
 
 def test_an_encoder_places_old_and_new_items(films):
     known = dict(zip(films["text"], own_vectors(films), strict=True))
-    encoder = type("Encoder", (), {"encode": lambda _, texts: [known[text] for text in texts]})
+    blank = np.zeros_like(known[films["text"][0]])  # for the values' names
+    encoder = type("Encoder", (), {"encode": lambda _, texts: [known.get(t, blank) for t in texts]})
     space = fs.ConceptualSpace(3, encoder=encoder()).fit(films["text"])
     assert agreement(space.coordinates("robot"), films["hero"]) > 0.95
     np.testing.assert_allclose(

@@ -80,7 +80,11 @@ def test_divergence_is_an_error(lines):
         fs.Word2Vec(alpha=50).fit(lines)
 
 
-def test_ctrl_c_leaves_no_thread_training(words, lines):
+def test_ctrl_c_leaves_no_thread_training(words, lines, request):
+    earlier = signal.signal(
+        signal.SIGINT, signal.default_int_handler
+    )  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     before, timer = (
         set(threading.enumerate()),
         threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]),

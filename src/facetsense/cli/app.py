@@ -3,7 +3,7 @@
 from cyclopts import App, Parameter
 
 import facetsense
-from facetsense.cli import demo, facets, models, senses, words
+from facetsense.cli import demo, facet_values, facets, models, senses, words
 
 app = App(
     name="facetsense",
@@ -13,6 +13,10 @@ app = App(
     default_parameter=Parameter(negative=()),
     suppress_keyboard_interrupt=False,
 )
+facets.app.command(facet_values.tag)
+facets.app.command(facet_values.schema)
+facets.app.command(facet_values.revise)
+facets.app.command(facet_values.add)
 groups = facets.app, words.app, senses.app
 for command in (demo.demo, *groups, models.show, models.export, models.explore):
     app.command(command)

@@ -49,7 +49,7 @@ else:
     Method = options_of(
         FacetSettings,
         "Facets",
-        without=["seed_words", "exclude_words", "word_vectors", "senses"],
+        without=["seed_words", "facets", "exclude_words", "word_vectors", "senses"],
         encoder=_Encoder,
         language=str | None,
         random_state=Seed,

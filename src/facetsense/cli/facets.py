@@ -48,8 +48,9 @@ def write_facets(space: "ConceptualSpace", json: bool = False) -> None:
         write_rows(space.summary(), json)
         return
     for i, facet in enumerate(space.facets_):
-        write(f"{i}  {facet.name}  ({len(facet.basis)}-d, reliability {facet.reliability:.2f})")
-        write(f"    {', '.join(facet.words)}")
+        accuracy = "" if facet.accuracy is None else f", held-out accuracy {facet.accuracy:.2f}"
+        write(f"{i}  {facet.name}  (reliability {facet.reliability:.2f}{accuracy})")
+        write("    " + ", ".join(f"{value.name} ({value.count:,})" for value in facet.values))
         write(f"    e.g. {'; '.join(facet.examples[:3])}")
 
 
@@ -59,6 +60,9 @@ def fit(
     /,
     *,
     output: Output,
+    facets: Path | None = None,
+    label: list[str] | None = None,
+    split: str | None = None,
     seed_words: list[str] | None = None,
     exclude_words: Words = None,
     word_vectors: Path | None = None,
@@ -73,6 +77,12 @@ def fit(
 
     Parameters
     ----------
+    facets
+        A TOML file of facets with their values, such as `facets schema` writes.
+    label
+        A column that is filled for some items, to be filled in for the rest. Can be repeated.
+    split
+        What stands between several labels in one cell, such as ",".
     seed_words
         NAME=word,word: a facet to grow from these words. Can be repeated.
     word_vectors
@@ -85,6 +95,7 @@ def fit(
     from facetsense.cli.words import open_vectors
 
     space = facetsense.ConceptualSpace(
+        facets=facets,
         seed_words=_seeds(seed_words or []) or None,
         exclude_words=comma_separated(exclude_words) or None,
         word_vectors=None if word_vectors is None else open_vectors(word_vectors),
@@ -92,13 +103,18 @@ def fit(
         **given(method),
     )
     columns, items = columns or Columns(), documents([table], reading)
-    check_new_output(output, [table, word_vectors, *columns.files()], *filter(None, [space.senses]))
+    check_new_output(
+        output, [table, facets, word_vectors, *columns.files()], *filter(None, [space.senses])
+    )
+    if tune and label:
+        raise InputError("--tune is for the paper's methods, which take no labels. Give only one.")
     if tune:
-        labels = Labelled(label=tune).read(items)
+        labels = Labelled(label=tune, split=split).read(items)
         best = facetsense.tune(space, labels, items, columns.name, columns.vectors)[0]
         say(f"Tuned: overlap {best.overlap}, {best.n_clusters} clusters, F1 {best.f1:.3f}.")
     else:
-        space.fit(items, names=columns.name, vectors=columns.vectors)
+        taught = Labelled(label=label, split=split).read(items) if label else None
+        space.fit(items, names=columns.name, vectors=columns.vectors, labels=taught)
     save(space, output)
     write_facets(space, json)
 
@@ -208,25 +224,17 @@ def transform(
     without
         Write the whole space with this facet removed, not the facets.
     """
-    from facetsense.facets.inputs import read_inputs
     from facetsense.formats.tables import check_table_output, write_matrix
 
     space, columns = open_space(model), columns or Columns()
     check_new_output(output, [table, *columns.files()], space)
     check_table_output(output)
-    items = read_inputs(
-        documents([table], reading),
-        None,
-        columns.name,
-        columns.vectors,
-        remembered=space._fitted.source.chosen,
-    )
-    placed = space._embed(items)
+    placed = space._placed(documents([table], reading), columns.vectors, None, columns.name)
     if without is None:
-        matrix, headings = space._fitted.coordinates(placed), list(space.get_feature_names_out())
+        matrix, headings = placed.coordinates(), list(space.get_feature_names_out())
     else:
-        matrix, headings = space.without(without, placed), None
-    write_matrix(output, matrix, items.names, headings)  # type: ignore[arg-type]
+        matrix, headings = space.without(without, placed.items), None
+    write_matrix(output, matrix, placed.names, headings)
     say(f"Wrote {len(matrix):,} rows to {output}")
 
 

@@ -75,6 +75,14 @@ def read_items(
     return items._replace(names=spelt, source=recorder.source())
 
 
+def inputs_again(source: Source) -> Iterator[Documents]:
+    """Each input of a model's items, to be read as it was."""
+    for one in source.verified_inputs():
+        documents = Documents(one.values if isinstance(one, InMemory) else [one])
+        documents.choices = source.given
+        yield documents
+
+
 def read_columns(documents: Documents, remembered: Choices | None = None) -> dict[str, list[Any]]:
     """Every column of a table, which need hold no texts."""
     reader = Reader(documents.choices, remembered, purpose="unnamed items")

@@ -197,13 +197,11 @@ def _read(space: ConceptualSpace, labels: Columns, seed: int) -> dict[str, Label
 
 def mentions_of(fitted: FittedSpace) -> sparse.csr_array:
     """Which items use each word."""
-    starts, words, _ = fitted.word_counts
-    entries = np.ones(len(words), np.float32), words.astype(np.int32), starts
-    return sparse.csr_array(entries, (len(fitted.items), len(fitted.words))).T.tocsr()
+    return fitted.word_counts.matrix(len(fitted.words)).sign().T.tocsr()
 
 
 def _facet_parts(fitted: FittedSpace) -> list[Matrix]:
-    return [fitted.items @ facet.basis.T for facet in fitted.facets]
+    return [fitted.coordinates_of(i) for i in fitted.chosen(None)]
 
 
 def _word_features(fitted: FittedSpace, parts: list[Matrix], n_words: int, seed: int) -> Matrix:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from facetsense.documents.tables.columns import is_missing
 from facetsense.errors import InputError
+from facetsense.facets.values.labels import labels_in
 
 MOST_ITEMS, MOST_CLASSES = 6000, 50
 _FEWEST_MEMBERS = 25
@@ -28,7 +28,7 @@ class Labels(NamedTuple):
 
 def read_labels(name: str, cells: Iterable[Any], is_placed: NDArray[np.bool_], seed: int) -> Labels:
     """A cell is one label or a list of them. An empty list has no class; `None` is unknown."""
-    sets = [_labels_in(cell) for cell in cells]
+    sets = [labels_in(cell) for cell in cells]
     if len(sets) != len(is_placed):
         raise InputError(
             f"The space has {len(is_placed):,} items, but {name!r} has {len(sets):,} labels. "
@@ -37,7 +37,7 @@ def read_labels(name: str, cells: Iterable[Any], is_placed: NDArray[np.bool_], s
     order = np.random.default_rng(seed).permutation(len(sets)).tolist()
     known = {row: s for row in order if (s := sets[row]) is not None and is_placed[row]}
     rows = list(known)[:MOST_ITEMS]
-    sizes = Counter(label for row in rows for label in sorted(known[row]))
+    sizes = Counter(label for row in rows for label in sorted(set(known[row])))
     usable = (c for c, n in sizes.most_common() if _FEWEST_MEMBERS <= n <= len(rows) - 10)
     if not (classes := list(usable)[:MOST_CLASSES]):
         raise InputError(
@@ -45,9 +45,3 @@ def read_labels(name: str, cells: Iterable[Any], is_placed: NDArray[np.bool_], s
             "Give a column of classes; if its cells hold several, split them."
         )
     return Labels(np.array(rows), np.array([[c in known[row] for c in classes] for row in rows]))
-
-
-def _labels_in(cell: Any) -> set[str] | None:
-    if isinstance(cell, Iterable) and not isinstance(cell, str):
-        return {str(label).strip() for label in cell}
-    return None if is_missing(cell) or not str(cell).strip() else {str(cell).strip()}

@@ -13,12 +13,14 @@ from facetsense.documents.reader import Corpus
 from facetsense.documents.source import Source
 from facetsense.errors import InputError, warn
 from facetsense.estimator import Transformer
-from facetsense.facets import queries, steering
+from facetsense.facets import queries, steering, tags
 from facetsense.facets.facet import Facet
 from facetsense.facets.fitted import FacetKey, FittedSpace
 from facetsense.facets.inputs import Inputs, Names, Vectors, read_inputs
 from facetsense.facets.items import Item, listed
+from facetsense.facets.passages import texts_of
 from facetsense.facets.queries import Comparison, Concept, FacetMix, FacetSummary, Match, Trait
+from facetsense.facets.schema import Schema, SchemaLike, read_schema
 from facetsense.facets.settings import EncoderLike, FacetSettings
 from facetsense.formats.model_file import Deferred, State
 from facetsense.parameters import documented_by, settings_of
@@ -63,8 +65,9 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         *,
         names: Names = None,
         text: str | Sequence[str] | None = None,
+        labels: Mapping[str, Iterable[Any]] | None = None,
     ) -> Self:
-        """Find the facets.
+        """Find the facets, and the items' values in them.
 
         Parameters
         ----------
@@ -78,6 +81,9 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
             One for each item, or the column that holds them.
         text : str or list of str, optional
             The column that holds the descriptions.
+        labels : mapping, optional
+            Names of facets to teach, each with a cell for every item: a value, a list of values,
+            or None if the item is not labelled.
 
         Returns
         -------
@@ -91,9 +97,9 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         """
         if names is None and _looks_like_names(y):
             warn("The second argument of fit is y, which is ignored. Give names as names=.")
-        return self._fit_inputs(read_inputs(texts, text, names, vectors))
+        return self._fit_inputs(read_inputs(texts, text, names, vectors), labels)
 
-    def _fit_inputs(self, inputs: Inputs) -> Self:
+    def _fit_inputs(self, inputs: Inputs, labels: object = None) -> Self:
         from facetsense.facets.fit import fit_space  # SciPy and Numba are imported for fitting only
         from facetsense.senses.estimator import SenseEmbeddings
 
@@ -103,13 +109,16 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         if vectors is not None and not isinstance(vectors, WordVectors):
             vectors = WordVectors.read(vectors)
         files = [file for given in (vectors, self.senses) if given for file in given._files_read]
+        if isinstance(self.facets, str | os.PathLike):
+            files.append(Path(self.facets))
         inputs = inputs._replace(source=inputs.source.with_files(files))
         senses = self.senses._fitted if self.senses else None
-        return self._adopt(fit_space(settings_of(self, FacetSettings), inputs, vectors, senses))
+        settings = settings_of(self, FacetSettings)
+        return self._adopt(fit_space(settings, inputs, vectors, senses, labels))
 
     @property
     def facets_(self) -> tuple[Facet, ...]:
-        """The facets, seeded ones first."""
+        """The facets: named, taught, seeded, and then found."""
         return self._fitted.facets
 
     @property
@@ -158,6 +167,114 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         """
         return self._adopt(self._fitted.renamed(names))
 
+    def scores(self, facet: FacetKey) -> Matrix:
+        """Get how much each fitted item has each of a facet's values.
+
+        Parameters
+        ----------
+        facet : int, str or Facet
+
+        Returns
+        -------
+        array of shape (n_items, n_values)
+            From 0 to 1, in the order of the facet's `values`. A labelled item has its labels.
+
+        Raises
+        ------
+        FacetsenseError
+            If there is no such facet.
+        """
+        return self._fitted.scores_of(self._fitted.facet_index(facet)).copy()
+
+    def tags(
+        self,
+        texts: Corpus | None = None,
+        vectors: Vectors = None,
+        *,
+        names: Names = None,
+        text: str | Sequence[str] | None = None,
+    ) -> Results[tags.Tag]:
+        """List the values that the items have.
+
+        Parameters
+        ----------
+        texts, vectors, names, text : optional
+            New items, as in `fit`. By default the fitted ones are tagged.
+
+        Returns
+        -------
+        list of named tuples
+            With `row`, `name`, `facet`, `value` and `score`. If a tag is `stated` in the text,
+            `evidence` is the passage.
+
+        Raises
+        ------
+        FacetsenseError
+            As in `embed`.
+        """
+        space = self._fitted if texts is None else self._placed(texts, vectors, text, names)
+        return tags.tags(space, texts_of(space.source, len(space.names)))
+
+    def schema(self) -> Schema:
+        """Get the facets in the form that `revise` and the parameter `facets` take.
+
+        Returns
+        -------
+        dict
+            For each facet its values, and for each value its words.
+        """
+        return {f.name: {value.name: [*value.words] for value in f.values} for f in self.facets_}
+
+    def revise(self, schema: SchemaLike) -> Self:
+        """Merge, split, drop, add or rename facets and values, without fitting the space again.
+
+        Parameters
+        ----------
+        schema : mapping or path
+            All the facets that the space is to have, as `schema` gives them, or a TOML file.
+            One whose values have the same words as before keeps its scores exactly.
+
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        FacetsenseError
+            If the schema cannot be read.
+        """
+        from facetsense.facets.editing import revised
+
+        return self._adopt(revised(self._fitted, read_schema(schema), self.facet_dim))
+
+    def add(
+        self,
+        texts: Corpus,
+        vectors: Vectors = None,
+        *,
+        names: Names = None,
+        text: str | Sequence[str] | None = None,
+    ) -> Self:
+        """Take in more items. The facets, and the other items' scores, stay as they are.
+
+        Parameters
+        ----------
+        texts, vectors, names, text
+            As in `fit`. Of a table, the columns of the fit are read unless others are named.
+
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        FacetsenseError
+            As in `embed`.
+        """
+        from facetsense.facets.editing import extended
+
+        return self._adopt(extended(self._fitted, self._placed(texts, vectors, text, names)))
+
     def coordinates(self, facet: FacetKey | None = None) -> Matrix:
         """Get the fitted items' coordinates, which are to be compared by cosine.
 
@@ -175,7 +292,7 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         FacetsenseError
             If there is no such facet.
         """
-        return self._fitted.coordinates(self.embedding_, facet)
+        return self._fitted.coordinates(facet)
 
     def embed(
         self, texts: Corpus, vectors: Vectors = None, *, text: str | Sequence[str] | None = None
@@ -197,18 +314,27 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         FacetsenseError
             If a column is missing, or the space was fitted on `vectors` and these have none.
         """
-        remembered = self._fitted.source.chosen
-        inputs = read_inputs(texts, text, None, vectors, remembered=remembered, with_names=False)
-        return self._embed(inputs)
+        return self._placed(texts, vectors, text, with_names=False).items
 
-    def _embed(self, inputs: Inputs) -> Matrix:
-        items = self._fitted.embedder.get().embed(inputs.descriptions, inputs.vectors)
-        if not (is_placed := items.any(axis=1)).all():
+    def _placed(
+        self,
+        texts: Corpus,
+        vectors: Vectors,
+        text: str | Sequence[str] | None,
+        names: Names = None,
+        *,
+        with_names: bool = True,
+    ) -> FittedSpace:
+        """The fitted space with other items."""
+        chosen = self._fitted.source.chosen
+        inputs = read_inputs(texts, text, names, vectors, remembered=chosen, with_names=with_names)
+        space = self._fitted.with_items(inputs)
+        if not (is_placed := space.is_placed).all():
             warn(
-                f"{np.count_nonzero(~is_placed):,} of {len(items):,} items have no usable text, "
-                f"the first in row {is_placed.argmin()}. They get zeros."
+                f"{np.count_nonzero(~is_placed):,} of {len(is_placed):,} items have no usable "
+                f"text, the first in row {is_placed.argmin()}. They get zeros."
             )
-        return items
+        return space
 
     def transform(
         self, texts: Corpus, vectors: Vectors = None, *, text: str | Sequence[str] | None = None
@@ -230,8 +356,8 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         FacetsenseError
             As in `embed`.
         """
-        placed = self.embed(texts, vectors, text=text)
-        return self._as_output(self._fitted.coordinates(placed), texts)
+        placed = self._placed(texts, vectors, text, with_names=False)
+        return self._as_output(placed.coordinates(), texts)
 
     def fit_transform(self, texts: Corpus, y: object = None, **params: Any) -> Any:
         """Find the facets, and return the items' coordinates in them.
@@ -268,7 +394,7 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         -------
         array of str
         """
-        names = [f"{f.name}_{i}" for f in self._fitted.chosen(facet) for i in range(len(f.basis))]
+        names = [n for i in self._fitted.chosen(facet) for n in self.facets_[i]._columns()]
         return np.array(names, object)
 
     def without(self, facet: FacetKey, items: Matrix | None = None) -> Matrix:
@@ -401,7 +527,7 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         FacetsenseError
             If an item is unknown or has no usable text.
         """
-        first, second = (queries.locate(self._fitted, item).point for item in (a, b))
+        first, second = (queries.locate(self._fitted, item) for item in (a, b))
         return queries.compare(self._fitted, first, second)
 
     def describe(self, item: Item | None = None, *, text: str | None = None) -> Results[Trait]:
@@ -460,8 +586,10 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
 
     def _saved_params(self) -> dict[str, Any]:
         given = os.fspath(self.encoder) if isinstance(self.encoder, os.PathLike) else self.encoder
+        is_file = isinstance(self.facets, str | os.PathLike)
         return super()._saved_params() | {
-            "encoder": given if isinstance(given, str | bool) else None
+            "encoder": given if isinstance(given, str | bool) else None,
+            "facets": self.facets if is_file else read_schema(self.facets) or None,
         }
 
     @classmethod

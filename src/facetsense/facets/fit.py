@@ -1,7 +1,8 @@
 """From settings and items to a fitted space."""
 
 import logging
-from functools import partial
+from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,20 +12,25 @@ from scipy import sparse
 
 from facetsense.documents.items import Description
 from facetsense.errors import InputError, check_whole, warn
+from facetsense.facets.building import Builder, Draft
 from facetsense.facets.copies import find_copies
 from facetsense.facets.discovery.data import DiscoveryData
-from facetsense.facets.discovery.loop import Found, discover
+from facetsense.facets.discovery.loop import discover
 from facetsense.facets.embedding.embedder import Embedder, Scaler
 from facetsense.facets.embedding.encoder import Encoder, has_text
+from facetsense.facets.embedding.lsa import inverse_document_frequency
 from facetsense.facets.embedding.reduction import reduce_width
-from facetsense.facets.facet import Facet
 from facetsense.facets.features import Featuriser, Tokenised, has_words
-from facetsense.facets.fitted import FittedSpace, WordCounts
+from facetsense.facets.fitted import FittedSpace
 from facetsense.facets.inputs import Inputs
 from facetsense.facets.items import check_names, check_vectors, listed
 from facetsense.facets.method import Method
 from facetsense.facets.methods import find_method
+from facetsense.facets.schema import MOST_VALUES, read_schema
 from facetsense.facets.settings import FacetSettings, check
+from facetsense.facets.values.labels import Labels, read_cells
+from facetsense.facets.values.views import Viewer
+from facetsense.facets.word_counts import WordCounts
 from facetsense.facets.words import filters, substitutes
 from facetsense.facets.words.directions import ranking_directions
 from facetsense.facets.words.salience import score_words
@@ -40,7 +46,6 @@ logger = logging.getLogger(__name__)
 MIN_ITEMS, MIN_WORDS = 50, 10
 # Facets are sought in a sample of this size at most. Every item is then placed in them.
 _SAMPLE_ITEMS, _SAMPLE_CHARACTERS = 60_000, 60_000_000
-_EXAMPLES = 5
 
 Rows = NDArray[np.intp]
 
@@ -57,6 +62,7 @@ def fit_space(
     inputs: Inputs,
     word_vectors: WordVectors | None,
     senses: FittedSenses | None,
+    labels: object = None,
 ) -> FittedSpace:
     """`word_vectors` and `senses` are what those settings name."""
     check(settings)
@@ -67,18 +73,28 @@ def fit_space(
     )
     seeds = _seed_words(settings, method)
     names = check_names(inputs.names, len(descriptions))
+    drafts = _given_facets(settings, labels, len(descriptions), seeds)
     if inputs.vectors is not None and settings.encoder not in (None, False):
         raise InputError("Give either vectors or an encoder, not both.")
     own = None if inputs.vectors is None else check_vectors(inputs.vectors, len(descriptions))
 
-    features = _features(settings, method, descriptions, seeds, senses)
+    features = _features(
+        settings, method, descriptions, [*chain(*seeds.values()), *_terms(drafts)], senses
+    )
     featuriser, counts, words = features.featuriser, features.counts, features.featuriser.features
     seed_groups = filters.seed_groups(seeds, featuriser)
     is_described = has_words(counts)[features.sample]
     _check_enough("have a usable description", int(is_described.sum()), len(descriptions))
     rows, lines = features.sample[is_described], features.tokenised.lines.without_repeats()
     outside = _outside_vectors(word_vectors, words)
-    with in_background(partial(method.word_vectors, lines, words, outside, seed)) as word_job:
+    n_found = max(settings.n_facets - len(drafts), len(seeds))
+
+    def vectors_of_words() -> Matrix:
+        return (
+            method.word_vectors(lines, words, outside, seed) if n_found else np.empty((0, 0), "f")
+        )
+
+    with in_background(vectors_of_words) as word_job:
         embedder, items = _embed(settings, method, features, descriptions, own, rows)
         reduced = reduce_width(items[rows])
         with stage("Weighing words", None, ""):
@@ -87,6 +103,7 @@ def fit_space(
             vectors = None if embedder.embedding else reduced.items[kept[is_described]]
             mentions = (counts[rows] > 0).astype(np.float32).T.tocsr()
             excluded = [] if settings.exclude_words is None else listed(settings.exclude_words)
+            excluded += _terms(drafts)
             data = DiscoveryData(
                 items=reduced.items,
                 words=words,
@@ -97,7 +114,8 @@ def fit_space(
                 seeds=seed_groups,
                 word_vectors=word_job.result(),
             )
-    if not (found := discover(data, settings, method.steps)):
+    found = discover(data, replace(settings, n_facets=n_found), method.steps) if n_found else []
+    if not found and not drafts:
         raise InputError(
             "There are no reliable facets: no group of words says more about the items than "
             "chance would. Check that texts and vectors line up, or give more items, longer "
@@ -108,26 +126,51 @@ def fit_space(
     if len(only_in_copies := np.flatnonzero(np.diff(mentions.indptr) == 0)):
         sums[only_in_copies] = reduced.project(counts[:, only_in_copies].T @ items)
     directions = reduced.lift(ranking_directions(data.items, sums))
-    facets = (
-        _facet(one._replace(basis=reduced.lift(one.basis)), name, data, directions, items, names)
-        for one, name in zip(found, [*seeds, *[None] * len(found)], strict=False)
-    )
-    return FittedSpace(
+    idf = inverse_document_frequency(counts[rows])
+    space = FittedSpace(
         names=names,
         items=items,
         words=words,
         directions=directions,
-        word_counts=WordCounts(
-            counts.indptr.astype(np.int64),
-            counts.indices.astype(np.uint16),
-            np.minimum(counts.data, 255).astype(np.uint8),
-        ),
+        word_counts=WordCounts.of(counts),
         word_reliability=data.scores.reliability.astype(np.float32),
-        facets=tuple(facets),
+        idf=idf,
+        word_centre=Viewer.centre_of(directions, idf, counts[rows]),
+        facets=(),
         method=settings.method,
         embedder=Deferred.of(embedder),
-        source=inputs.source.without_texts().with_digests(),
+        source=inputs.source.with_digests(),
     )
+    with stage("Scoring values", None, ""):
+        builder = Builder(space, rows, settings.facet_dim)
+        for one, name in zip(found, [*seeds, *[None] * len(found)], strict=False):
+            values = builder.vocabulary.joined(one.words.tolist())
+            name = name or "/".join(words[i] for i in one.words[:3])
+            lifted = one._replace(basis=reduced.lift(one.basis))
+            drafts.append(Draft(name, values, Labels.none(len(values)), lifted))
+        return builder.space_with(drafts)
+
+
+def _given_facets(
+    settings: FacetSettings, labels: object, n_items: int, seeds: dict[str, list[str]]
+) -> list[Draft]:
+    """The named and the taught. One that is only taught has its labels as values."""
+    schema, columns = read_schema(settings.facets), read_cells(labels, n_items)
+    for name, cells in columns.items():
+        if name not in schema:
+            values = sorted({label for cell in cells for label in cell or ()})
+            check_whole(f"The number of different labels in {name!r}", len(values), 1, MOST_VALUES)
+            schema[name] = {value: [] for value in values}
+    if twice := [name for name in schema if name in seeds]:
+        raise InputError(f"{twice[0]!r} has seed words, and also values or labels. Give it either.")
+    return [
+        Draft(name, values, Labels.of(name, columns.get(name, []), [*values]))
+        for name, values in schema.items()
+    ]
+
+
+def _terms(drafts: list[Draft]) -> list[str]:
+    return [term for d in drafts for name, words in d.values.items() for term in (name, *words)]
 
 
 def _seed_words(settings: FacetSettings, method: Method) -> dict[str, list[str]]:
@@ -152,7 +195,7 @@ def _features(
     settings: FacetSettings,
     method: Method,
     descriptions: list[Description],
-    seeds: dict[str, list[str]],
+    wanted: list[str],
     senses: FittedSenses | None,
 ) -> _Features:
     _check_enough("have a description", sum(map(bool, descriptions)), len(descriptions))
@@ -170,7 +213,7 @@ def _features(
         with_phrases=method.joins_phrases,
         nouns_and_adjectives=settings.nouns_and_adjectives,
         senses=senses,
-        wanted=[word for words in seeds.values() for word in words],
+        wanted=wanted,
     )
     if len(featuriser.features) < MIN_WORDS:
         raise InputError(
@@ -243,23 +286,3 @@ def _embed(
     if own_vectors is None:
         items[~is_usable] = 0
     return Embedder(features.featuriser, embedding, encoder, scaler), items
-
-
-def _facet(
-    found: Found,
-    name: str | None,
-    data: DiscoveryData,
-    directions: Matrix,
-    items: Matrix,
-    names: list[str],
-) -> Facet:
-    words = tuple(data.words[i] for i in found.words)
-    examples = (items @ directions[found.words[:_EXAMPLES]].T).argmax(axis=0)
-    return Facet(
-        name=name or "/".join(words[:3]),
-        words=words,
-        related=tuple(data.words[i] for i in found.related),
-        examples=tuple(dict.fromkeys(names[row] for row in examples)),
-        reliability=float(np.clip(data.scores.reliability[found.words].mean(), 0, 1)),
-        basis=np.ascontiguousarray(found.basis),
-    )

@@ -1,10 +1,11 @@
 """What fitting a space results in, and how its items, words and facets are looked up."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from numbers import Integral
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,25 +13,20 @@ from numpy.typing import NDArray
 from facetsense.documents.source import Source
 from facetsense.errors import InputError, NotFoundError, check_whole, quoted
 from facetsense.facets.facet import Facet
-from facetsense.facets.items import Item, Names
+from facetsense.facets.items import Item, Names, check_names
+from facetsense.facets.values.labels import Labels
+from facetsense.facets.word_counts import WordCounts
 from facetsense.formats.model_file import Deferred, State, nested, part
 from facetsense.vectors import Matrix, unit_rows
 
 if TYPE_CHECKING:
     from facetsense.facets.embedding.embedder import Embedder
+    from facetsense.facets.inputs import Inputs
+    from facetsense.facets.values.views import Viewer
+
+logger = logging.getLogger(__name__)
 
 FacetKey = int | str | Facet
-
-
-class WordCounts(NamedTuple):
-    """Items by words, as a CSR matrix's three arrays, so that a query needs no SciPy."""
-
-    starts: NDArray[np.int64]
-    words: NDArray[np.uint16]
-    counts: NDArray[np.uint8]  # up to 255
-
-    def words_of(self, row: int) -> NDArray[np.intp]:
-        return self.words[self.starts[row] : self.starts[row + 1]].astype(np.intp)
 
 
 @dataclass(frozen=True)
@@ -43,6 +39,8 @@ class FittedSpace:
     directions: Matrix  # an item's product with a word's row is its standard score
     word_counts: WordCounts
     word_reliability: Matrix  # NaN in a model of format 1
+    idf: Matrix  # of the fit, which later items do not change
+    word_centre: Matrix  # of the items, in the view that their words give
     facets: tuple[Facet, ...]
     method: str  # whose embedding the embedder has
     embedder: "Deferred[Embedder]"  # a loaded model imports SciPy only once it reads a text
@@ -60,7 +58,7 @@ class FittedSpace:
     @cached_property
     def facet_words(self) -> list[NDArray[np.intp]]:
         numbers = {word: i for i, word in enumerate(self.words)}
-        return [np.array([numbers[word] for word in facet.words]) for facet in self.facets]
+        return [np.array([numbers[word] for word in facet.words], int) for facet in self.facets]
 
     def item_row(self, item: Item) -> int:
         """Find an item by row or by name. Of several items called Alien, `Alien#12` is row 12."""
@@ -88,24 +86,73 @@ class FittedSpace:
             raise NotFoundError(
                 f"There is no facet {wanted!r} among {quoted(names)}.", wanted, keys
             )
+        if wanted.lower() not in (str(found), names[found].lower()):
+            logger.info(
+                "No facet is called %r. %r has that word, and is used.", wanted, names[found]
+            )
         return found
 
-    def chosen(self, facet: FacetKey | None) -> tuple[Facet, ...]:
+    def chosen(self, facet: FacetKey | None) -> list[int]:
         """One facet, or all."""
-        return self.facets if facet is None else (self.facets[self.facet_index(facet)],)
+        return [*range(len(self.facets))] if facet is None else [self.facet_index(facet)]
 
-    def coordinates(self, items: Matrix, facet: FacetKey | None = None) -> Matrix:
-        return items @ np.concatenate([one.basis for one in self.chosen(facet)]).T
+    @cached_property
+    def viewer(self) -> "Viewer":
+        from facetsense.facets.values.views import Viewer
 
-    def unit_points(self, points: Matrix, facet: int | None) -> Matrix:
+        return Viewer(self.directions, self.idf, self.word_centre)
+
+    @cached_property
+    def _scored(self) -> list[tuple[Matrix, Matrix | None]]:
+        """Each facet's scores and, if they follow those, its coordinates."""
+        scores = [np.empty((len(self.items), len(f.values)), np.float32) for f in self.facets]
+        shifts = [f._offsets and np.empty_like(s) for f, s in zip(self.facets, scores, strict=True)]
+        for rows, views in self.viewer.blocks(self.items, self.word_counts):
+            for facet, own, shift in zip(self.facets, scores, shifts, strict=True):
+                own[rows] = facet._scorer.scores(views)
+                if facet._offsets and shift is not None:
+                    shift[rows] = views.dense @ facet._offsets.dense + facet._offsets.centre
+        for facet, own, shift in zip(self.facets, scores, shifts, strict=True):
+            own[~self.is_placed] = 0
+            own[facet._labels.rows] = facet._labels.has
+            own.flags.writeable = False
+            if shift is not None:
+                np.subtract(own, shift, out=shift)
+                shift[~self.is_placed] = 0
+        return list(zip(scores, shifts, strict=True))
+
+    def scores_of(self, facet: int) -> Matrix:
+        return self._scored[facet][0]
+
+    def coordinates_of(self, facet: int) -> Matrix:
+        by_scores = self._scored[facet][1] if self.facets[facet]._offsets else None
+        return self.items @ self.facets[facet].basis.T if by_scores is None else by_scores
+
+    def coordinates(self, facet: FacetKey | None = None) -> Matrix:
+        return np.hstack([self.coordinates_of(i) for i in self.chosen(facet)])
+
+    def unit_items(self, facet: int | None) -> Matrix:
         """In one facet or in the whole space, with length 1."""
-        return unit_rows(points if facet is None else points @ self.facets[facet].basis.T)
+        if facet not in self._unit_items:
+            points = self.items if facet is None else self.coordinates_of(facet)
+            self._unit_items[facet] = unit_rows(points)
+        return self._unit_items[facet]
 
     def cosines(self, point: Matrix, facet: int | None) -> Matrix:
-        """Of every item with the point."""
-        if facet not in self._unit_items:
-            self._unit_items[facet] = self.unit_points(self.items, facet)
-        return self._unit_items[facet] @ self.unit_points(point, facet)
+        """Of every item with a point in that facet's coordinates."""
+        return np.asarray(self.unit_items(facet) @ unit_rows(point))
+
+    def with_items(self, inputs: "Inputs") -> Self:
+        """The same space and facets, with these items in place of its own."""
+        items, counts = self.embedder.get().read(inputs.descriptions, inputs.vectors)
+        return replace(
+            self,
+            names=check_names(inputs.names, len(items)),
+            items=items,
+            word_counts=WordCounts.of(counts),
+            facets=tuple(replace(f, _labels=Labels.none(len(f.values))) for f in self.facets),
+            source=inputs.source,
+        )
 
     def renamed(self, names: Mapping[FacetKey, str]) -> Self:
         new = {self.facet_index(facet): str(name).strip() for facet, name in names.items()}
@@ -124,34 +171,21 @@ class FittedSpace:
             "word_counts.words": self.word_counts.words,
             "word_counts.counts": self.word_counts.counts,
             "word_reliability": self.word_reliability,
-            "facets": [
-                {
-                    "name": facet.name,
-                    "words": facet.words,
-                    "related": facet.related,
-                    "examples": facet.examples,
-                    "reliability": facet.reliability,
-                }
-                for facet in self.facets
-            ],
-            **{f"basis.{i}": facet.basis for i, facet in enumerate(self.facets)},
+            "idf": self.idf,
+            "word_centre": self.word_centre,
+            "facets": len(self.facets),
+            **{
+                key: value
+                for i, facet in enumerate(self.facets)
+                for key, value in nested(f"facets.{i}", facet._state()).items()
+            },
             "method": self.method,
             **nested("embedder", self.embedder.state()),
         }
 
     @classmethod
     def from_state(cls, state: State, source: Source) -> Self:
-        facets = (
-            Facet(
-                name=facet["name"],
-                words=tuple(facet["words"]),
-                related=tuple(facet["related"]),
-                examples=tuple(facet["examples"]),
-                reliability=facet["reliability"],
-                basis=state[f"basis.{i}"],
-            )
-            for i, facet in enumerate(state["facets"])
-        )
+        facets = (Facet._from_state(part(f"facets.{i}", state)) for i in range(state["facets"]))
         counts = part("word_counts", state)
         return cls(
             names=state["names"],
@@ -160,6 +194,8 @@ class FittedSpace:
             directions=state["directions"],
             word_counts=WordCounts(counts["starts"], counts["words"], counts["counts"]),
             word_reliability=state["word_reliability"],
+            idf=state["idf"],
+            word_centre=state["word_centre"],
             facets=tuple(facets),
             method=state["method"],
             embedder=Deferred(part("embedder", state), partial(_embedder_from, state["method"])),

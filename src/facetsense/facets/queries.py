@@ -65,16 +65,21 @@ class FacetSummary(NamedTuple):
 class Query(NamedTuple):
     point: Matrix
     rows: list[int]  # that the answer leaves out
+    space: FittedSpace  # whose item it is; a new text has one to itself
+    row: int
+
+    def unit_point(self, facet: int | None) -> Matrix:
+        return np.asarray(self.space.unit_items(facet)[self.row])
 
 
 def locate(space: FittedSpace, item: Item | None, text: str | None = None) -> Query:
     if (item is None) == (text is None):
         raise InputError("Ask about either an item or a new text.")
     if item is None:
-        (description,) = read_inputs([text], with_names=False).descriptions
-        query = Query(space.embedder.get().embed([description], None)[0], [])
+        own = space.with_items(read_inputs([text], with_names=False))
+        query = Query(own.items[0], [], own, 0)
     else:
-        query = Query(space.items[row := space.item_row(item)], [row])
+        query = Query(space.items[row := space.item_row(item)], [row], space, row)
     if not query.point.any():
         what = "The text" if item is None else f"The text of {item!r}"
         lack = "is empty" if space.embedder.get().encoder else "has no word that the space knows"
@@ -104,14 +109,16 @@ def _weights(space: FittedSpace, facets: FacetMix) -> Weights:
 
 def summary(space: FittedSpace) -> Results[FacetSummary]:
     return Results(
-        FacetSummary(i, f.name, len(f.basis), f.reliability, f.words, f.examples)
+        FacetSummary(i, f.name, len(f._columns()), f.reliability, f.words, f.examples)
         for i, f in enumerate(space.facets)
     )
 
 
 def without(space: FittedSpace, facet: FacetKey, items: Matrix) -> Matrix:
-    regression = np.linalg.lstsq(space.coordinates(space.items, facet), space.items)[0]
-    return np.asarray(items - space.coordinates(items, facet) @ regression)
+    basis = space.facets[space.facet_index(facet)].basis
+    return np.asarray(
+        items - items @ basis.T @ np.linalg.lstsq(space.items @ basis.T, space.items)[0]
+    )
 
 
 def best_matches(
@@ -153,9 +160,9 @@ def own_words(space: FittedSpace, row: int, direction: Matrix) -> tuple[str, ...
 
 
 def similar(space: FittedSpace, query: Query, weights: Weights, n: int) -> Results[Match]:
-    point, left_out = query
-    total = sum(map(abs, weights.values()))
-    scores = np.sum([w / total * space.cosines(point, f) for f, w in weights.items()], axis=0)
+    point, left_out, total = query.point, query.rows, sum(map(abs, weights.values()))
+    parts = [w / total * space.cosines(query.unit_point(f), f) for f, w in weights.items()]
+    scores = np.sum(parts, axis=0)
     alike = [facet for facet, weight in weights.items() if weight > 0]
     words = _words_of(space, [facet for facet in alike if facet is not None])
 
@@ -172,18 +179,18 @@ def describe(space: FittedSpace, point: Matrix) -> Results[Trait]:
     for facet, words in zip(space.facets, space.facet_words, strict=True):
         scores = space.directions[words] @ point
         strongest = _strongest(space, words, scores, NOTABLE)
-        traits.append(Trait(facet.name, float(scores.max()), strongest))
+        traits.append(Trait(facet.name, float(scores.max()) if len(words) else 0.0, strongest))
     return Results(sorted(traits, key=lambda trait: -trait.strength))
 
 
-def compare(space: FittedSpace, a: Matrix, b: Matrix) -> Results[Comparison]:
-    rows = []
+def compare(space: FittedSpace, one: Query, other: Query) -> Results[Comparison]:
+    rows, a, b = [], one.point, other.point
     for i, (facet, words) in enumerate(zip(space.facets, space.facet_words, strict=True)):
         first, second = space.directions[words] @ a, space.directions[words] @ b
         rows.append(
             Comparison(
                 facet.name,
-                float(space.unit_points(a, i) @ space.unit_points(b, i)),
+                float(one.unit_point(i) @ other.unit_point(i)),
                 _shared_words(space, words, a, b),
                 _strongest(space, words, np.minimum(first, first - second), NOTABLE),
                 _strongest(space, words, np.minimum(second, second - first), NOTABLE),
@@ -197,7 +204,7 @@ def concept(space: FittedSpace, items: Iterable[Item], n: int) -> Concept:
     if len(examples) < 2:
         raise InputError("A concept needs at least two example items. For one, use similar.")
     centre = space.items[examples].mean(axis=0)
-    regions = [region_likelihood(space.items @ f.basis.T, examples) for f in space.facets]
+    regions = [region_likelihood(space.coordinates_of(i), examples) for i in space.chosen(None)]
     scores, distinctness = np.mean([e[0] for e in regions], axis=0), [e[1] for e in regions]
     total, words = sum(distinctness) + 1e-12, _words_of(space, range(len(space.facets)))
     shares = [

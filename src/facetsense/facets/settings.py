@@ -8,6 +8,7 @@ from facetsense.errors import InputError, check_number, check_seed, check_whole
 from facetsense.formats.files import PathLike
 
 if TYPE_CHECKING:
+    from facetsense.facets.schema import SchemaLike
     from facetsense.senses.estimator import SenseEmbeddings
     from facetsense.vectors import WordVectors
 
@@ -41,6 +42,9 @@ class FacetSettings:
         Outside word vectors, to help tell which words are of a kind.
     random_state : int or None, default=0
         Seed of every random choice.
+    facets : mapping or path, optional
+        Facets of your own, each with exactly these values: a list of names, or a mapping from
+        names to their words. Or a TOML file of those. They count towards `n_facets`.
     exclude_words : list of str, optional
         Words that no facet may use.
     encoder : bool, str, path or object, optional
@@ -70,6 +74,7 @@ class FacetSettings:
     word_vectors: "WordVectors | PathLike | None" = None
     random_state: int | None = 0
     _: KW_ONLY
+    facets: "SchemaLike | None" = None
     exclude_words: Iterable[str] | None = None
     encoder: EncoderLike | None = None
     senses: "SenseEmbeddings | None" = None

@@ -54,12 +54,41 @@ def _facets_from_1(params: Fields, state: Fields) -> Fields:
     embedding = state.pop("embedder.kind")
     is_default = params["method"] == "contrast"
     is_other = embedding == ("mds" if is_default else "lsa")
+    for i, facet in enumerate(facets := state.pop("facets")):
+        described = dict(zip(fields, facet, strict=True))
+        described |= _stated_values(described["words"], state) | {"basis": state.pop(f"basis.{i}")}
+        state |= {f"facets.{i}.{field}": value for field, value in described.items()}
+    users = np.bincount(state["word_counts.words"], minlength=len(state["words"]))
+    idf = np.log((len(state["names"]) + 1) / np.maximum(users, 1), dtype=np.float32)
     return state | {
-        "facets": [dict(zip(fields, facet, strict=True)) for facet in state["facets"]],
+        "facets": len(facets),
+        "idf": idf,
+        "word_centre": np.zeros(state["items"].shape[1], np.float32),
         "method": ("inc-agg" if is_default else "contrast") if is_other else params["method"],
         "word_counts.counts": np.ones(len(state["word_counts.words"]), np.uint8),
         "word_reliability": np.full(len(state["words"]), np.nan, np.float32),
         "embedder.features.spelling": 1,
+    }
+
+
+def _stated_values(words: list[str], state: Fields) -> Fields:
+    """Each of a facet's words becomes a value, which the items that use the word have."""
+    numbers, size = [state["words"].index(word) for word in words], len(words)
+    users = np.bincount(state["word_counts.words"], minlength=len(state["words"]))[numbers]
+    return {
+        "values": [
+            {"name": word, "words": [word], "count": count}
+            for word, count in zip(words, users.tolist(), strict=True)
+        ],
+        "accuracy": None,
+        "scorer.dense": np.zeros((2 * state["items"].shape[1], size), np.float32),
+        "scorer.words": np.zeros((0, size), np.float32),
+        "scorer.cue_words": np.array(numbers),
+        "scorer.cues": np.eye(size, dtype=np.float32),
+        "scorer.cue_weights": np.full(size, 40, np.float32),  # any mention outweighs the bias
+        "scorer.bias": np.full(size, -5, np.float32),
+        "labels.rows": np.zeros(0, np.intp),
+        "labels.has": np.zeros((0, size), bool),
     }
 
 

@@ -1,6 +1,7 @@
 """Writing tables: CSV, TSV, Parquet and JSON Lines."""
 
 import io
+import json
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -33,17 +34,31 @@ def write_table(path: PathLike, columns: Mapping[str, Any]) -> None:
 def _table_bytes(columns: Mapping[str, Any], suffix: str, has_header: bool = True) -> bytes:
     import polars as pl
 
-    table, content = pl.DataFrame(columns), io.BytesIO()
+    table, content = pl.DataFrame(columns, strict=False), io.BytesIO()
     if suffix == ".parquet":
         table.write_parquet(content)
     elif suffix == ".jsonl":
         table.write_ndjson(content)
     else:
-        safe = table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))
+        flat = (_as_cells(column) for column in table if column.dtype.is_nested())
+        safe = table.with_columns(flat).with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))
         safe.columns = list(map(_defused, table.columns))
         separator = "," if suffix == ".csv" else "\t"
         safe.write_csv(content, separator=separator, include_header=has_header)
     return content.getvalue()
+
+
+def _as_cells(column: Any) -> Any:
+    """Lists of texts with semicolons between them, and other nested values as JSON."""
+    import polars as pl
+
+    if column.dtype in (pl.List(pl.String), pl.List(pl.Null)):
+        return column.cast(pl.List(pl.String)).list.join("; ")
+    cells = [
+        None if c is None else json.dumps(c, default=str, ensure_ascii=False)
+        for c in column.to_list()
+    ]
+    return pl.Series(column.name, cells, pl.String)
 
 
 def _defused(cell: str) -> str:

@@ -67,15 +67,22 @@ class Embedder:
     encoder: Encoder | None
     scaler: Scaler
 
-    def embed(self, descriptions: list[Description], vectors: ArrayLike | None) -> Matrix:
-        """An item with nothing to go by is put at the origin."""
+    def read(
+        self, descriptions: list[Description], vectors: ArrayLike | None
+    ) -> tuple[Matrix, sparse.csr_array]:
+        """The items' places and word counts. One with nothing to go by is put at the origin."""
+        counts = self.featuriser.count(descriptions)
+        return self._embed(descriptions, counts, vectors), counts
+
+    def _embed(
+        self, descriptions: list[Description], counts: sparse.csr_array, vectors: ArrayLike | None
+    ) -> Matrix:
         width = len(self.scaler.centre)
         if not descriptions:
             return np.empty((0, width), np.float32)
         if self.embedding is not None:
             if vectors is not None:
                 raise InputError("This space was built from texts alone. Give no vectors.")
-            counts = self.featuriser.count(descriptions)
             return np.asarray(
                 self.scaler.apply(self.embedding.embed(counts)) * has_words(counts)[:, None]
             )

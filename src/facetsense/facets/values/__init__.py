@@ -1,0 +1,1 @@
+"""A facet's values: their words, and the one scorer of found, named and taught facets."""
