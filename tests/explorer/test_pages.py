@@ -3,10 +3,12 @@ import os
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import facetsense as fs
+from facetsense.errors import collected_warnings
 from facetsense.explorer import content
 
 CHROMIUM = shutil.which("chromium")
@@ -69,6 +71,26 @@ def test_the_page_ranks_as_python_does(open_page, space):
     assert rows(page, "#like") == [m.row for m in space.like("Alien", "funny", "gory", 12)]
 
 
+@pytest.mark.parametrize("reliability", [0, 0.9])
+def test_the_page_steers_by_mentions_and_explains_by_them(open_page, films, reliability):
+    texts = [  # the plurals are in a few rows that lie far apart
+        text
+        + " and robots and charts or chart and plants or plant and coasts or coast"
+        * (row % 290 < 4)
+        for row, text in enumerate(films["text"])
+    ]
+    model = fs.ConceptualSpace(3, space_dim=30).fit(texts)
+    fitted = model._fitted
+    model._adopt(replace(fitted, word_reliability=np.full(len(fitted.words), reliability)))
+    page = open_page(model, "item=5&more=robot&more=robots&less=jungle")
+    with collected_warnings() as warnings:
+        matches = model.like(5, ["robot", "robots"], "jungle", 12)
+    assert rows(page, "#like") == [match.row for match in matches]
+    assert ("only mentions count" in page.inner_text("#like")) == bool(warnings)
+    for match, why in zip(matches, page.locator("#like .why").all_inner_texts(), strict=True):
+        assert all(word in texts[match.row] for word in why.split(", "))
+
+
 def test_the_map_by_keyboard_and_on_a_narrow_screen(open_page, space):
     page = open_page(space, f"facet={space._fitted.facet_index('hero')}&word=robot")
     assert rows(page, "main") == [match.row for match in space.rank("robot", 12)]
@@ -80,7 +102,7 @@ def test_the_map_by_keyboard_and_on_a_narrow_screen(open_page, space):
 
 
 def test_names_stay_text_and_omissions_are_stated(open_page, space, monkeypatch):
-    monkeypatch.setattr(content, "ITEM_NUMBERS", 3000)
+    monkeypatch.setattr(content, "ITEM_NUMBERS", 100 * (30 + space.coordinates().shape[1]))
     hostile = copy.copy(space)
     hostile._adopt(replace(space._fitted, names=[MARKUP] * 600))
     page = open_page(hostile.rename({0: MARKUP}))

@@ -6,7 +6,7 @@ const sharedNames = new Set(
   data.names.toSorted().filter((name, i, sorted) => name === sorted[i - 1]),
 );
 const searchWords = searcher(data.words);
-const spellWord = (word) => data.words[word];
+const spellWord = (word) => data.words[word] ?? data.rareForms[word - data.words.length];
 
 function spellItem(item) {
   const name = data.names[item];
@@ -101,10 +101,15 @@ function steering(item, chosen) {
   };
   const matches = like(item, chosen.more, chosen.less, RESULTS);
   const own = best(times(directions, items[item]), OWN_WORDS).map((word) => word.item);
-  const explain = (other) => [
-    ...new Set([...sharedWords(chosen.more, other), ...sharedWords(own, item, other)]),
-  ];
-  const controls = [...control("more", "+"), ...control("less", "−")];
+  const explain = (other) => {
+    const used = (words) => words.filter((word) => users(word)[other]);
+    const asked = chosen.more.flatMap((word) => used(data.forms[word]).slice(0, 1));
+    return [...new Set([...asked, ...sharedWords(used(own), item, other)])];
+  };
+  const plain = [...chosen.more, ...chosen.less].filter((word) => !data.trusted[word]);
+  const caveat = `The texts say little about ${plain.map(spellWord).join(", ")}, so only mentions count.`;
+  const note = plain.length ? el("p.soft.small", {}, caveat) : null;
+  const controls = [...control("more", "+"), ...control("less", "−"), note];
   const results = ranking(matches, (row) => ({ item: row }), explain);
   return el("section.card", { id: "like" }, el("h2", {}, "Like it overall"), controls, results);
 }

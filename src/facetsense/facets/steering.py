@@ -5,8 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from facetsense.facets.fitted import FittedSpace
+from facetsense.facets.qualities import Quality, find_quality, highest, mentions
 from facetsense.facets.queries import Match, Query, best_matches, own_words, similar
 from facetsense.results import Results
+from facetsense.vectors import Matrix
+
+_EXPLAINING_WORDS = 3
 
 
 class _Steering(NamedTuple):
@@ -14,36 +18,75 @@ class _Steering(NamedTuple):
 
     step: float = 1  # at least this much more, or less, than the query has
     high: float = 2  # "more" means at least this, and "less" at most the mean
-    penalty: float = 1  # for falling far short, beside a cosine
-    passes: int = 2
 
 
 STEERING = _Steering()
 
 
 def rank(space: FittedSpace, word: str, n: int) -> Results[Match]:
-    direction = space.directions[space.word_index(word)]
-    return best_matches(
-        space, space.items @ direction, n, (), lambda r: own_words(space, r, direction)
-    )
+    quality = find_quality(space, word)
+    direction = quality.direction
+    if quality.is_trusted:
+        return best_matches(
+            space, space.items @ direction, n, (), lambda row: own_words(space, row, direction)
+        )
+    used = mentions(space, quality)
+    scores = np.where(used > 0, (used - used.mean()) / max(used.std(), 1e-12), -np.inf)
+    return best_matches(space, scores, n, (), lambda row: _used(space, row, quality))
 
 
 def like(
     space: FittedSpace, query: Query, more: list[str], less: list[str], n: int
 ) -> Results[Match]:
-    """Move the point to where it has the wanted scores, and rank by nearness to it there."""
-    point, left_out = query.point, query.rows
-    up, down = (space.directions[list(map(space.word_index, words))] for words in (more, less))
-    directions = np.concatenate([up, -down])
-    if not len(directions):
+    """Rank by cosine with the query, less up to 1 for each wish that an item does not meet."""
+    if not more and not less:
         return similar(space, query, {None: 1}, n)
-    step, high, penalty, passes = STEERING
-    goals = np.maximum(directions @ point + step, [high] * len(more) + [0] * len(less))
-    levels = directions @ space.items.T
-    shifts = directions / (np.square(directions).sum(axis=1, keepdims=True) + 1e-30)
-    for _ in range(passes):  # a step along one word can undo part of another's
-        for direction, goal, shift in zip(directions, goals, shifts, strict=True):
-            point = (point + max(goal - direction @ point, 0) * shift).astype(np.float32)
-    shortfalls = np.maximum(goals[:, None] - levels, 0).astype(np.float32)
-    scores = space.cosines(point, None) - penalty * np.tanh(shortfalls / high).mean(axis=0)
-    return best_matches(space, scores, n, left_out, lambda row: own_words(space, row, point))
+    wanted, unwanted = ([find_quality(space, word) for word in words] for words in (more, less))
+    scores = space.cosines(query.point, None)
+    scores -= sum(_lack(space, query.point, quality) for quality in wanted)
+    scores -= sum(_excess(space, query.point, quality) for quality in unwanted)
+
+    def explain(row: int) -> tuple[str, ...]:
+        asked = [word for quality in wanted for word in _evidence(space, row, quality)[:1]]
+        words = dict.fromkeys([*asked, *own_words(space, row, query.point)])
+        return tuple(words)[: max(_EXPLAINING_WORDS, len(asked))]
+
+    return best_matches(space, scores, n, query.rows, explain)
+
+
+def _lack(space: FittedSpace, point: Matrix, quality: Quality) -> Matrix:
+    """How far each item is, from 0 to 1, from having more than the point."""
+    levels, is_user = space.items @ quality.direction, mentions(space, quality) > 0
+    if not quality.is_trusted:
+        return (~is_user).astype(np.float32)
+    goal = max(float(point @ quality.direction) + STEERING.step, STEERING.high)
+    # Any horror film is two deviations toward "vampire", but those that have one are ten.
+    examples = levels[is_user] if is_user.any() else levels[highest(levels)]
+    short = _squashed(max(goal, float(np.median(examples))) - levels)
+    # A direction is shared with a word's neighbours, and a mention may be in passing.
+    return ((short + ~is_user) / 2).astype(np.float32) if is_user.any() else short
+
+
+def _excess(space: FittedSpace, point: Matrix, quality: Quality) -> Matrix:
+    """The same for having less."""
+    goal = min(float(point @ quality.direction) - STEERING.step, 0)
+    beyond = _squashed(space.items @ quality.direction - goal) * quality.is_trusted
+    return np.maximum(beyond, mentions(space, quality) > 0)
+
+
+def _squashed(gaps: Matrix) -> Matrix:
+    return np.tanh(np.maximum(gaps, 0) / STEERING.high)
+
+
+def _used(space: FittedSpace, row: int, quality: Quality) -> tuple[str, ...]:
+    """The forms of the word that the item's text has."""
+    own = set(space.word_counts.words_of(row).tolist())
+    return tuple(space.words[word] for word in quality.words if word in own)[:_EXPLAINING_WORDS]
+
+
+def _evidence(space: FittedSpace, row: int, quality: Quality) -> tuple[str, ...]:
+    """Those, or else the words that put the item high along the direction."""
+    is_high = quality.is_trusted and space.items[row] @ quality.direction >= STEERING.high
+    return _used(space, row, quality) or (
+        own_words(space, row, quality.direction) if is_high else ()
+    )
