@@ -1,4 +1,4 @@
-"""What a page holds of its model. It is kept under about 15 MB, and says what it leaves out."""
+"""What a page holds of its model. It is kept under about 20 MB, and says what it leaves out."""
 
 import base64
 from typing import TYPE_CHECKING, Any
