@@ -45,7 +45,7 @@ def plot_facet(
     chosen, words = fitted.facets[number], fitted.facet_words[number][:_ARROWS]
     figure, (left, right) = _figure(2)
     whole, _ = flat_map(fitted.items, fitted.items[:0])
-    own, arrows = facet_map(fitted.items, chosen.basis, fitted.directions[words])
+    own, arrows = facet_map(fitted.items, fitted.coordinates_of(number), fitted.directions[words])
     for axes, points, key in ((left, whole, None), (right, own, number)):
         _scatter(axes, points[fitted.is_placed], "whole space" if key is None else chosen.name)
         axes.set(xticks=[], yticks=[])

@@ -16,7 +16,10 @@ def test_similar_in_one_respect(space, films):
     matches = space.similar("Alien", facet="setting", n=30)
     assert labels(films, "setting", matches) == {films["setting"][0]}
     assert len(labels(films, "hero", matches)) > 1
-    assert all(match.words[0] == films["setting"][0] and match.row for match in matches)
+    for match in matches:
+        is_stated = films["setting"][0] in films["text"][match.row]
+        assert match.words == (films["setting"][0],) * is_stated
+        assert match.row
     assert list(pd.DataFrame(matches)) == ["name", "score", "row", "words"]
 
 
@@ -49,11 +52,20 @@ def test_like_changes_only_what_is_asked(space, films):
 
 def test_compare_and_describe(space, films):
     triples = list(zip(films["setting"], films["hero"], films["mood"], strict=True))
-    other = next(i for i, t in enumerate(triples) if np.equal(t, triples[0]).tolist() == [0, 1, 0])
-    first, *rest = space.compare(0, other)
-    assert (first.facet, first.both[0]) == ("hero", films["hero"][0])
-    assert all(row.first[0] == films[row.facet][0] for row in rest)
-    assert {trait.words[0] for trait in space.describe("Alien")} == set(triples[0])
+    stated = [{w for w in t if w in text} for t, text in zip(triples, films["text"], strict=True)]
+    one, *others = (row for row, words in enumerate(stated) if len(words) == 3)
+    other = next(i for i in others if np.equal(triples[i], triples[one]).tolist() == [0, 1, 0])
+    first, *rest = space.compare(one, other)
+    assert (first.facet, first.both[0]) == ("hero", films["hero"][one])
+    assert all(row.first == (films[row.facet][one],) for row in rest)
+    for row in range(20):
+        assert {word for trait in space.describe(row) for word in trait.words} == stated[row]
+
+
+def test_unlike_alone_keeps_the_rest_alike(space, films):
+    matches = space.similar("Alien", unlike="hero")
+    assert films["hero"][0] not in labels(films, "hero", matches)
+    assert all(labels(films, c, matches) == {films[c][0]} for c in ("setting", "mood"))
 
 
 def test_a_concept_from_examples(space, films):

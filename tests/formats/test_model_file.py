@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import planted
 import pytest
 from golden.make import answers
 from hypothesis import given
@@ -36,7 +37,22 @@ def test_a_reloaded_model_answers_exactly_alike(request, tmp_path, name):
 def test_models_of_every_format_version_open(version, name):
     path = GOLDEN / f"format-{version}" / f"{name}.model"
     expected = json.loads(path.with_suffix(".json").read_text())
-    assert flat(answers(fs.load(path))) == pytest.approx(flat(expected), abs=1e-3)
+    found = answers(model := fs.load(path))
+    if (model.kind, version) == ("facets", 1):  # it explained matches by words that they lacked
+        for match in (*found[1], *expected[1]):
+            del match[3]
+    assert flat(found) == pytest.approx(flat(expected), abs=1e-3)
+
+
+def test_a_facets_model_of_format_1_has_tags_and_takes_corrections():
+    space, films = fs.load(GOLDEN / "format-1/contrast.model"), planted.catalogue(200)
+    words = [word for facet in space.facets_ for word in facet.words]
+    stated = {(row, w) for row, text in enumerate(films["text"]) for w in words if w in text}
+    assert {(tag.row, tag.value) for tag in space.tags()} == stated
+    assert sum(value.count for facet in space.facets_ for value in facet.values) == len(stated)
+    heroes = planted.FACETS["hero"]
+    best = space.revise(space.schema() | {"hero": heroes}).scores("hero").argmax(axis=1)
+    assert (np.array(heroes)[best] == films["hero"]).mean() > 0.9
 
 
 @given(

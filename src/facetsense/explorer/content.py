@@ -22,7 +22,7 @@ _MOST_ITEMS, _LONGEST_NAME, _AMBIGUOUS = 20_000, 120, 120
 def facets_content(space: "ConceptualSpace") -> dict[str, Any]:
     fitted = space._fitted
     width, placed = fitted.items.shape[1], np.flatnonzero(fitted.is_placed)
-    views = [fitted.coordinates(fitted.items, i) for i in range(len(fitted.facets))]
+    views = [fitted.coordinates_of(i) for i in range(len(fitted.facets))]
     n_items = min(ITEM_NUMBERS // (width + sum(view.shape[1] for view in views)), _MOST_ITEMS)
     rows = np.sort(np.random.default_rng(0).permutation(placed)[:n_items])
     commonest = np.arange(min(len(fitted.words), WORD_NUMBERS // width))
@@ -38,7 +38,7 @@ def facets_content(space: "ConceptualSpace") -> dict[str, Any]:
         )
     facets = []
     for facet, own, view in zip(fitted.facets, fitted.facet_words, views, strict=True):
-        points, arrows = facet_map(items, facet.basis, fitted.directions[own])
+        points, arrows = facet_map(items, view[rows], fitted.directions[own])
         facets.append(
             {
                 "name": facet.name,

@@ -456,10 +456,13 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
     def rank(self, word: str, n: int = 10) -> Results[Match]:
         """List the items that have most of a word's quality, whether or not they use the word.
 
+        If the texts say too little about the word and there is no encoder, it warns, and lists
+        only the items that use it.
+
         Parameters
         ----------
         word : str
-            A word or phrase of `vocabulary_`.
+            A word or phrase of `vocabulary_`, or an inflection of one. With an encoder, any phrase.
         n : int, default=10
             How many.
 
@@ -490,7 +493,7 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         ----------
         item : str or int, optional
         more, less : str or list of str
-            Words of `vocabulary_`.
+            Each as in `rank`.
         n : int, default=10
             How many.
         text : str, optional
@@ -531,7 +534,7 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         return queries.compare(self._fitted, first, second)
 
     def describe(self, item: Item | None = None, *, text: str | None = None) -> Results[Trait]:
-        """List an item's strongest words in each facet.
+        """List the words of each facet that an item's text uses, strongest first.
 
         Parameters
         ----------
@@ -549,7 +552,7 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         FacetsenseError
             If the item is unknown, or the query has no usable text.
         """
-        return queries.describe(self._fitted, queries.locate(self._fitted, item, text).point)
+        return queries.describe(self._fitted, queries.locate(self._fitted, item, text))
 
     def concept(self, examples: Iterable[Item], n: int = 10) -> Concept:
         """Generalise from a few items.

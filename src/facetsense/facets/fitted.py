@@ -1,7 +1,7 @@
 """What fitting a space results in, and how its items, words and facets are looked up."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from numbers import Integral
@@ -14,6 +14,7 @@ from facetsense.documents.source import Source
 from facetsense.errors import InputError, NotFoundError, check_whole, quoted
 from facetsense.facets.facet import Facet
 from facetsense.facets.items import Item, Names, check_names
+from facetsense.facets.lexicon import Lexicon
 from facetsense.facets.values.labels import Labels
 from facetsense.facets.word_counts import WordCounts
 from facetsense.formats.model_file import Deferred, State, nested, part
@@ -52,13 +53,24 @@ class FittedSpace:
         return Names(self.names)
 
     @cached_property
+    def lexicon(self) -> Lexicon:
+        return Lexicon(self.words)
+
+    @cached_property
     def is_placed(self) -> NDArray[np.bool_]:
         return np.asarray(self.items.any(axis=1))
 
     @cached_property
     def facet_words(self) -> list[NDArray[np.intp]]:
-        numbers = {word: i for i, word in enumerate(self.words)}
-        return [np.array([numbers[word] for word in facet.words], int) for facet in self.facets]
+        return [self._numbered(facet.words) for facet in self.facets]
+
+    @cached_property
+    def value_words(self) -> list[NDArray[np.intp]]:
+        """For each facet, all the words that state one of its values."""
+        return [self._numbered(w for v in f.values for w in v.words) for f in self.facets]
+
+    def _numbered(self, words: Iterable[str]) -> NDArray[np.intp]:
+        return np.array([self.lexicon.numbers[word] for word in words], np.intp)
 
     def item_row(self, item: Item) -> int:
         """Find an item by row or by name. Of several items called Alien, `Alien#12` is row 12."""

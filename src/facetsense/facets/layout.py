@@ -18,7 +18,6 @@ def flat_map(points: Matrix, directions: Matrix) -> tuple[Matrix, Matrix]:
     return (unit - centre) @ axes.T, unit_rows(directions) @ axes.T
 
 
-def facet_map(items: Matrix, basis: Matrix, directions: Matrix) -> tuple[Matrix, Matrix]:
+def facet_map(items: Matrix, points: Matrix, directions: Matrix) -> tuple[Matrix, Matrix]:
     """A word's arrow points where the items that have most of it lie."""
-    points = items @ basis.T
     return flat_map(points, directions @ (items.T @ points))

@@ -1,13 +1,12 @@
 """What a word or phrase means in a space: a direction, its mentions, and which to trust."""
 
 import math
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from facetsense.errors import InputError, warn
 from facetsense.facets.fitted import FittedSpace
-from facetsense.facets.lexicon import Lexicon
 from facetsense.vectors import Matrix, best_first
 
 _RELIABLE = 0.5  # below this, a word's mentions rank the items as well as its direction, or better
@@ -37,7 +36,7 @@ def find_quality(space: FittedSpace, word: str) -> Quality:
 
 def word_quality(space: FittedSpace, number: int, asked: str) -> Quality:
     """Of a word of the vocabulary. An encoder reads it as it was `asked`."""
-    direction, words = space.directions[number], _lexicon(space).uses(space.words[number])
+    direction, words = space.directions[number], space.lexicon.uses(space.words[number])
     # Nothing speaks against a word in a model that is too old to have reliabilities.
     if np.nan_to_num(space.word_reliability[number], nan=1) >= _RELIABLE:
         return Quality(direction, True, words)
@@ -65,7 +64,7 @@ def highest(levels: Matrix) -> list[int]:
 
 def _number(space: FittedSpace, word: str) -> int | None:
     """Of the vocabulary's word for this one, or None if only the encoder knows it."""
-    lexicon = _lexicon(space)
+    lexicon = space.lexicon
     if word in lexicon.numbers:
         return lexicon.numbers[word]
     embedder = space.embedder.get()
@@ -108,10 +107,3 @@ def _encoded(space: FittedSpace, phrase: str) -> Matrix:
 
 def _standardised(space: FittedSpace, direction: Matrix) -> Matrix:
     return np.asarray(direction / max((space.items @ direction).std(), 1e-12), np.float32)
-
-
-def _lexicon(space: FittedSpace) -> Lexicon:
-    """Kept with the space, as a cached property would be."""
-    if "_lexicon" not in vars(space):
-        vars(space)["_lexicon"] = Lexicon(space.words)
-    return cast(Lexicon, vars(space)["_lexicon"])

@@ -71,6 +71,9 @@ class Query(NamedTuple):
     def unit_point(self, facet: int | None) -> Matrix:
         return np.asarray(self.space.unit_items(facet)[self.row])
 
+    def used(self, words: NDArray[np.intp]) -> NDArray[np.intp]:
+        return _used(self.space, self.row, words)
+
 
 def locate(space: FittedSpace, item: Item | None, text: str | None = None) -> Query:
     if (item is None) == (text is None):
@@ -142,8 +145,13 @@ def _strongest(
 
 
 def _words_of(space: FittedSpace, facets: Iterable[int]) -> NDArray[np.intp]:
-    chosen = (space.facet_words[facet] for facet in facets)
+    chosen = (space.value_words[facet] for facet in facets)
     return np.unique(np.concatenate([np.empty(0, np.intp), *chosen]))
+
+
+def _used(space: FittedSpace, row: int, words: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Only words of an item's own text explain it: a direction can be wrong about one item."""
+    return words[np.isin(words, space.word_counts.words_of(row))]
 
 
 def _shared_words(
@@ -161,41 +169,45 @@ def own_words(space: FittedSpace, row: int, direction: Matrix) -> tuple[str, ...
 
 def similar(space: FittedSpace, query: Query, weights: Weights, n: int) -> Results[Match]:
     point, left_out, total = query.point, query.rows, sum(map(abs, weights.values()))
-    parts = [w / total * space.cosines(query.unit_point(f), f) for f, w in weights.items()]
-    scores = np.sum(parts, axis=0)
+    scores = np.zeros(len(space.items), np.float32)
+    for facet, weight in weights.items():
+        cosines = space.cosines(query.unit_point(facet), facet)
+        # To differ is enough. Rewarding the opposite would outweigh being alike elsewhere.
+        scores += weight / total * (cosines if weight > 0 else np.maximum(cosines, 0))
     alike = [facet for facet, weight in weights.items() if weight > 0]
     words = _words_of(space, [facet for facet in alike if facet is not None])
 
     def explain(row: int) -> tuple[str, ...]:
         if None in alike:
             return own_words(space, row, point)
-        return _shared_words(space, words, point, space.items[row])
+        return _shared_words(space, _used(space, row, words), point, space.items[row])
 
     return best_matches(space, scores, n, left_out, explain)
 
 
-def describe(space: FittedSpace, point: Matrix) -> Results[Trait]:
+def describe(space: FittedSpace, query: Query) -> Results[Trait]:
     traits = []
-    for facet, words in zip(space.facets, space.facet_words, strict=True):
-        scores = space.directions[words] @ point
-        strongest = _strongest(space, words, scores, NOTABLE)
+    for facet, words in zip(space.facets, map(query.used, space.value_words), strict=True):
+        scores = space.directions[words] @ query.point
+        strongest = _strongest(space, words, scores, -np.inf)
         traits.append(Trait(facet.name, float(scores.max()) if len(words) else 0.0, strongest))
     return Results(sorted(traits, key=lambda trait: -trait.strength))
 
 
 def compare(space: FittedSpace, one: Query, other: Query) -> Results[Comparison]:
     rows, a, b = [], one.point, other.point
-    for i, (facet, words) in enumerate(zip(space.facets, space.facet_words, strict=True)):
-        first, second = space.directions[words] @ a, space.directions[words] @ b
-        rows.append(
-            Comparison(
-                facet.name,
-                float(one.unit_point(i) @ other.unit_point(i)),
-                _shared_words(space, words, a, b),
-                _strongest(space, words, np.minimum(first, first - second), NOTABLE),
-                _strongest(space, words, np.minimum(second, second - first), NOTABLE),
-            )
+    for i, (facet, words) in enumerate(zip(space.facets, space.value_words, strict=True)):
+        first, second = one.used(words), other.used(words)
+        parts = (
+            np.intersect1d(first, second),
+            np.setdiff1d(first, second),
+            np.setdiff1d(second, first),
         )
+        listed = (
+            _strongest(space, own, space.directions[own] @ point, -np.inf)
+            for own, point in zip(parts, (a + b, a, b), strict=True)
+        )
+        rows.append(Comparison(facet.name, float(one.unit_point(i) @ other.unit_point(i)), *listed))
     return Results(sorted(rows, key=lambda row: -row.similarity))
 
 
@@ -216,7 +228,7 @@ def concept(space: FittedSpace, items: Iterable[Item], n: int) -> Concept:
         scores,
         n,
         examples,
-        lambda row: _shared_words(space, words, centre, space.items[row]),
+        lambda row: _shared_words(space, _used(space, row, words), centre, space.items[row]),
     )
     return Concept(matches, Results(sorted(shares, key=lambda share: -share.share)))
 

@@ -31,13 +31,12 @@ class Tag(NamedTuple):
 
 def tag_tables(space: FittedSpace) -> Iterator[tuple[Table, NDArray[np.int32]]]:
     """For each facet, its tags, and the word by which each item states each value, or -1."""
-    numbers = {word: i for i, word in enumerate(space.words)}
     users = space.word_counts.matrix(len(space.words)).tocsc()
     for i, facet in enumerate(space.facets):
         scores = space.scores_of(i)
         stating = np.full(scores.shape, -1, np.int32)
         for column, value in enumerate(facet.values):
-            for word in map(numbers.__getitem__, reversed(value.words)):
+            for word in map(space.lexicon.numbers.__getitem__, reversed(value.words)):
                 stating[users.indices[slice(*users.indptr[word : word + 2])], column] = word
         has = _chosen(facet, scores, stating >= 0)
         has[facet._labels.rows] = facet._labels.has
