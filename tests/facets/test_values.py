@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,25 @@ def test_named_values_reach_items_that_never_mention_them(named, films):
     is_silent = np.array([h not in t for h, t in zip(films["hero"], films["text"], strict=True)])
     assert (best(named, "hero") == films["hero"])[is_silent].mean() > 0.95
     assert 0 <= named.scores("hero").min() < named.scores("hero").max() <= 1
+
+
+def test_a_value_with_nothing_to_go_by_gets_no_item(films):
+    with pytest.warns(FacetsenseWarning, match="No text mentions 'zzz'"):
+        space = fit(films, facets={"hero": ["robot", "pirate", "zzz"]})
+    assert space.scores("hero")[:, 2].max() < 1e-6
+
+
+def test_inflections_state_a_value(films):
+    plural = [
+        re.sub(r"(robot|pirate|wizard|cowboy|desert|doctor)", r"\1s", t) for t in films["text"]
+    ]
+    texts = [*films["text"][:300], *plural[300:]]
+    texts = [
+        f"{text} {['carpet', 'carpets', 'helmet', 'helmets'][i % 4]}"
+        for i, text in enumerate(texts)
+    ]
+    space = fit(films | {"text": texts}, facets={"hero": ["robot", "pirate"]})
+    assert space.schema()["hero"]["robot"] == ["robot", "robots"]
 
 
 def test_the_three_ways_mix(films):

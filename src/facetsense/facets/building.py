@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 _MOST_ROWS = 20_000  # from which a scorer learns
 _EXAMPLES = 5
+_NEVER = -100.0  # a logit; else such a value would get the items that the others leave
 
 
 class Draft(NamedTuple):
@@ -65,10 +66,10 @@ class Builder:
         has = draft.labels.has[chosen].astype(np.float32)
         examples = Examples(self._views(draft.labels.rows[chosen]), has)
         names = self._name_vectors(draft)
-        if names is None:
-            is_blind = ~cues.weights.any(axis=0) & ~has.any(axis=0)
-            _warn_of(draft.name, np.compress(is_blind, [*draft.values]).tolist())
+        is_blind = ~cues.weights.any(axis=0) & ~has.any(axis=0) & (names is None)
+        _warn_of(draft.name, np.compress(is_blind, [*draft.values]).tolist())
         scorer, accuracy = self._trainer.fit(cues, names, examples)
+        scorer = replace(scorer, bias=np.where(is_blind, _NEVER, scorer.bias))
         if accuracy is not None:
             logger.info(
                 "%r: the best value is right for %.0f%% of held-out items.",

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from facetsense.errors import InputError
@@ -46,14 +46,14 @@ def _read_file(path: PathLike) -> dict[str, Any]:
 
 
 def _values(facet: str, given: Any) -> dict[str, list[str]]:
-    if not isinstance(given, Iterable) or isinstance(given, str) or not len(values := [*given]):
+    if not isinstance(given, Collection) or isinstance(given, str) or not len(values := [*given]):
         raise InputError(f"The facet {facet!r} needs a list of values, as in {_EXAMPLE}.")
     names = _names(f"value of {facet!r}", values, MOST_VALUES)
     words: dict[str, Any] = {
         name: given[key] if isinstance(given, Mapping) else [] for name, key in names.items()
     }
     for name, some in words.items():
-        if not isinstance(some, Iterable) or isinstance(some, Mapping):
+        if not isinstance(some, Collection) or isinstance(some, Mapping):
             raise InputError(
                 f"The value {name!r} of {facet!r} needs a list of words. In a TOML file, put "
                 "quotes around a name that has a full stop."

@@ -12,7 +12,7 @@ from facetsense.text.tokens import is_word, tokenize
 from facetsense.text.word_forms import WordForms
 from facetsense.vectors import Matrix, unit_rows
 
-_SAME_MEANING = 0.2  # cosine of two words' directions, below which corn is no form of corners
+_SAME_MEANING = 1 / 3  # cosine of two words' directions, below which corn is no form of corners
 
 
 class Cues(NamedTuple):

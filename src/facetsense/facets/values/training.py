@@ -62,7 +62,7 @@ class Trainer:
         if names is not None:
             contrasts = names - names.mean(axis=0) * (n_values > 1)
             signals.append(replace(nothing, dense=np.vstack([contrasts.T, 0 * contrasts.T])))
-        if len(examples.has) >= _CALIBRATING_LABELS * max(n_values, 5):
+        if np.count_nonzero(examples.has.any(axis=1)) >= _CALIBRATING_LABELS * max(n_values, 5):
             return _calibrated(self._sum_of(signals), examples)
         if len(examples.has):
             signals.append(_from_labels(nothing, examples))
