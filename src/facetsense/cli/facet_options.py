@@ -34,6 +34,25 @@ class Columns:
         return [Path(self.vectors)] if (self.vectors or "").lower().endswith(".npy") else []  # type: ignore[arg-type]
 
 
+@Parameter(name="*", group="The table")
+@dataclass(kw_only=True)
+class Selection:
+    """
+    Parameters
+    ----------
+    where : list[str]
+        A condition on a facet or a column: "genre=comedy|drama", "year>=1990". Can be repeated.
+    show : list[str]
+        A column to list too. Can be repeated.
+    source : list[Path]
+        Where the model's table is now, if it has moved.
+    """
+
+    where: list[str] | None = None
+    show: list[str] | None = None
+    source: list[Path] | None = None
+
+
 _Encoder = Annotated[
     str | bool | None,  # in this order, or a name is read as False
     Parameter(

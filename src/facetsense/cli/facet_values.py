@@ -1,16 +1,13 @@
 """`facetsense facets`: tagging a table, and correcting a model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from facetsense.cli.display import say, write
 from facetsense.cli.facet_options import Columns
 from facetsense.cli.facets import Model, Table, open_space, write_facets
 from facetsense.cli.options import Input, Output, check_new_output, documents, open_model, save
 from facetsense.errors import InputError
-
-if TYPE_CHECKING:
-    from facetsense.facets.fitted import FittedSpace
 
 
 def tag(
@@ -36,6 +33,7 @@ def tag(
         Where the model's table is now, if it has moved.
     """
     from facetsense.facets import tags
+    from facetsense.facets.columns import table_of
     from facetsense.facets.passages import texts_of
     from facetsense.formats.tables import check_table_output, write_table
 
@@ -51,33 +49,13 @@ def tag(
         rows = tags.tags(space, texts_of(space.source, len(space.names)))
         cells = {field: [row[i] for row in rows] for i, field in enumerate(tags.Tag._fields)}
     else:
-        cells = _own_columns(space) if table is None else _columns(space, [items])
+        cells = dict(table_of(space) or {"name": space.names})
         for facet, values in tags.tag_columns(space).items():
             while facet in cells:  # a taught column stays beside the one that is filled in
                 facet += " (tags)"
             cells[facet] = values
     write_table(output, cells)
     say(f"Wrote {len(next(iter(cells.values()))):,} rows to {output}")
-
-
-def _own_columns(space: "FittedSpace") -> dict[str, list[Any]]:
-    from facetsense.documents.items import inputs_again
-
-    return _columns(space, list(inputs_again(space.source)) if space.source.is_whole else [])
-
-
-def _columns(space: "FittedSpace", tables: list[Any]) -> dict[str, list[Any]]:
-    """The tables' own, or just the names where the items are no rows of a table."""
-    from facetsense.documents.items import read_columns
-
-    parts = [read_columns(table, space.source.chosen) for table in tables]
-    sizes = [max(map(len, part.values()), default=0) for part in parts]
-    if space.source.chosen.text is None or sum(sizes) != len(space.names):
-        return {"name": space.names}
-    return {
-        name: [c for part, n in zip(parts, sizes, strict=True) for c in part.get(name, [None] * n)]
-        for name in dict.fromkeys(name for part in parts for name in part)
-    }
 
 
 def schema(model: Model, /, *, output: Output | None = None) -> None:

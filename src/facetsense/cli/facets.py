@@ -7,7 +7,7 @@ from cyclopts import App, Parameter
 
 import facetsense
 from facetsense.cli.display import say, write, write_rows, write_tables
-from facetsense.cli.facet_options import Columns, Labelled, Method
+from facetsense.cli.facet_options import Columns, Labelled, Method, Selection
 from facetsense.cli.options import (
     Count,
     Input,
@@ -41,6 +41,13 @@ Mix = Annotated[list[str] | None, Parameter(help="A facet, or FACET=WEIGHT. Can 
 def open_space(path: Path) -> "ConceptualSpace":
     space: ConceptualSpace = open_model(path, "facets")
     return space
+
+
+def _open_for(path: Path, selection: Selection | None) -> tuple["ConceptualSpace", dict[str, Any]]:
+    """With the parameters of a query that the options stand for."""
+    chosen = selection or Selection()
+    space = open_model(path, "facets", source=chosen.source)
+    return space, {"where": chosen.where, "columns": chosen.show or ()}
 
 
 def write_facets(space: "ConceptualSpace", json: bool = False) -> None:
@@ -150,17 +157,28 @@ def similar(
     unlike: Mix = None,
     text: NewText = None,
     n: Count = 10,
+    selection: Selection | None = None,
     json: Json = False,
 ) -> None:
     """List the items most like one, in some facets only, or unlike it in others."""
-    space = open_space(model)
-    write_rows(space.similar(item, _weights(facet), n, unlike=_weights(unlike), text=text), json)
+    space, options = _open_for(model, selection)
+    matches = space.similar(item, _weights(facet), n, unlike=_weights(unlike), text=text, **options)
+    write_rows(matches, json)
 
 
 @app.command
-def rank(model: Model, word: str, /, *, n: Count = 10, json: Json = False) -> None:
+def rank(
+    model: Model,
+    word: str,
+    /,
+    *,
+    n: Count = 10,
+    selection: Selection | None = None,
+    json: Json = False,
+) -> None:
     """List the items that have most of a word's quality."""
-    write_rows(open_space(model).rank(word, n), json)
+    space, options = _open_for(model, selection)
+    write_rows(space.rank(word, n, **options), json)
 
 
 @app.command
@@ -173,11 +191,13 @@ def like(
     less: Words = None,
     text: NewText = None,
     n: Count = 10,
+    selection: Selection | None = None,
     json: Json = False,
 ) -> None:
     """List items near one, but with more of some words and less of others."""
-    space = open_space(model)
-    write_rows(space.like(item, comma_separated(more), comma_separated(less), n, text=text), json)
+    space, options = _open_for(model, selection)
+    up, down = comma_separated(more), comma_separated(less)
+    write_rows(space.like(item, up, down, n, text=text, **options), json)
 
 
 @app.command
@@ -195,9 +215,18 @@ def describe(
 
 
 @app.command
-def concept(model: Model, example: list[str], /, *, n: Count = 10, json: Json = False) -> None:
+def concept(
+    model: Model,
+    example: list[str],
+    /,
+    *,
+    n: Count = 10,
+    selection: Selection | None = None,
+    json: Json = False,
+) -> None:
     """From a few example items, rank the rest and say which facets define them."""
-    write_tables(open_space(model).concept(example, n), json)
+    space, options = _open_for(model, selection)
+    write_tables(space.concept(example, n, **options), json)
 
 
 @app.command

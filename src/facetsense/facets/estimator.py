@@ -14,6 +14,8 @@ from facetsense.documents.source import Source
 from facetsense.errors import InputError, warn
 from facetsense.estimator import Transformer
 from facetsense.facets import queries, steering, tags
+from facetsense.facets.columns import with_columns
+from facetsense.facets.conditions import Where, items_where
 from facetsense.facets.facet import Facet
 from facetsense.facets.fitted import FacetKey, FittedSpace
 from facetsense.facets.inputs import Inputs, Names, Vectors, read_inputs
@@ -425,6 +427,8 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         *,
         unlike: FacetMix = None,
         text: str | None = None,
+        where: Where = None,
+        columns: str | Iterable[str] = (),
     ) -> Results[Match]:
         """List the items most like one item, or like a new text.
 
@@ -439,6 +443,11 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
             The facets in which the results are to differ from the query.
         text : str, optional
             A description to ask about, in place of `item`.
+        where : str, list of str or mapping, optional
+            Conditions on tags or on the table's columns, all of which a result must meet:
+            "genre=comedy|drama", "year>=1990", or names with a value, a list or a function.
+        columns : str or list of str, optional
+            Columns of the table to return too.
 
         Returns
         -------
@@ -451,9 +460,21 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
             If the item or a facet is unknown, or the query has no usable text.
         """
         weights = queries.facet_weights(self._fitted, facet, unlike)
-        return queries.similar(self._fitted, queries.locate(self._fitted, item, text), weights, n)
+        query = queries.locate(self._fitted, item, text)
+        matches = queries.similar(self._fitted, query, weights, self._wanted(n, where))
+        return with_columns(self._fitted, matches, listed(columns))
 
-    def rank(self, word: str, n: int = 10) -> Results[Match]:
+    def _wanted(self, n: int, where: Where) -> queries.Wanted:
+        return queries.Wanted(n, items_where(self._fitted, where))
+
+    def rank(
+        self,
+        word: str,
+        n: int = 10,
+        *,
+        where: Where = None,
+        columns: str | Iterable[str] = (),
+    ) -> Results[Match]:
         """List the items that have most of a word's quality, whether or not they use the word.
 
         If the texts say too little about the word and there is no encoder, it warns, and lists
@@ -465,6 +486,8 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
             A word or phrase of `vocabulary_`, or an inflection of one. With an encoder, any phrase.
         n : int, default=10
             How many.
+        where, columns : optional
+            As in `similar`.
 
         Returns
         -------
@@ -476,7 +499,8 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         FacetsenseError
             If the word is unknown.
         """
-        return steering.rank(self._fitted, word, n)
+        matches = steering.rank(self._fitted, word, self._wanted(n, where))
+        return with_columns(self._fitted, matches, listed(columns))
 
     def like(
         self,
@@ -486,6 +510,8 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         n: int = 10,
         *,
         text: str | None = None,
+        where: Where = None,
+        columns: str | Iterable[str] = (),
     ) -> Results[Match]:
         """List items near one item, but with more of some words and less of others.
 
@@ -498,6 +524,8 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
             How many.
         text : str, optional
             A description to start from, in place of `item`.
+        where, columns : optional
+            As in `similar`.
 
         Returns
         -------
@@ -510,7 +538,10 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
             If the item or a word is unknown, or the query has no usable text.
         """
         query = queries.locate(self._fitted, item, text)
-        return steering.like(self._fitted, query, listed(more), listed(less), n)
+        matches = steering.like(
+            self._fitted, query, listed(more), listed(less), self._wanted(n, where)
+        )
+        return with_columns(self._fitted, matches, listed(columns))
 
     def compare(self, a: Item, b: Item) -> Results[Comparison]:
         """Compare two items facet by facet.
@@ -554,7 +585,14 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         """
         return queries.describe(self._fitted, queries.locate(self._fitted, item, text))
 
-    def concept(self, examples: Iterable[Item], n: int = 10) -> Concept:
+    def concept(
+        self,
+        examples: Iterable[Item],
+        n: int = 10,
+        *,
+        where: Where = None,
+        columns: str | Iterable[str] = (),
+    ) -> Concept:
         """Generalise from a few items.
 
         Parameters
@@ -563,6 +601,8 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
             Two items or more.
         n : int, default=10
             How many others to list.
+        where, columns : optional
+            As in `similar`.
 
         Returns
         -------
@@ -576,9 +616,9 @@ class ConceptualSpace(FacetSettings, Transformer[FittedSpace]):
         FacetsenseError
             If an item is unknown, or there is only one.
         """
-        return queries.concept(
-            self._fitted, [examples] if isinstance(examples, str) else examples, n
-        )
+        examples = [examples] if isinstance(examples, str) else examples
+        matches, facets = queries.concept(self._fitted, examples, self._wanted(n, where))
+        return Concept(with_columns(self._fitted, matches, listed(columns)), facets)
 
     def _state(self) -> State:
         return self._fitted.state()

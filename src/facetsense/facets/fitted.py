@@ -1,11 +1,11 @@
 """What fitting a space results in, and how its items, words and facets are looked up."""
 
 import logging
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from numbers import Integral
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 FacetKey = int | str | Facet
+Made = TypeVar("Made")
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,16 @@ class FittedSpace:
     method: str  # whose embedding the embedder has
     embedder: "Deferred[Embedder]"  # a loaded model imports SciPy only once it reads a text
     source: Source
-    _unit_items: dict[int | None, Matrix] = field(default_factory=dict, init=False, repr=False)
+    _memo: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def remembered(self, key: object, make: Callable[[], Made]) -> Made:
+        if key not in self._memo:
+            self._memo[key] = make()
+        return cast(Made, self._memo[key])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves out what was worked out or read again, such as the table."""
+        return {f.name: getattr(self, f.name) for f in fields(self)} | {"_memo": {}}
 
     @cached_property
     def _item_finder(self) -> Names:
@@ -145,10 +155,10 @@ class FittedSpace:
 
     def unit_items(self, facet: int | None) -> Matrix:
         """In one facet or in the whole space, with length 1."""
-        if facet not in self._unit_items:
-            points = self.items if facet is None else self.coordinates_of(facet)
-            self._unit_items[facet] = unit_rows(points)
-        return self._unit_items[facet]
+        return self.remembered(
+            ("unit items", facet),
+            lambda: unit_rows(self.items if facet is None else self.coordinates_of(facet)),
+        )
 
     def cosines(self, point: Matrix, facet: int | None) -> Matrix:
         """Of every item with a point in that facet's coordinates."""

@@ -24,7 +24,7 @@ class Names:
     def _rows(self) -> dict[str, list[int]]:
         rows: dict[str, list[int]] = {}
         for row, name in enumerate(self.names):
-            rows.setdefault(_loose(name), []).append(row)
+            rows.setdefault(loose(name), []).append(row)
         return rows
 
     def row(self, item: Item) -> int:
@@ -33,19 +33,19 @@ class Names:
             check_whole("An item's row", item, 0, len(self.names) - 1)
             return int(item)
         item = str(item)
-        rows = self._rows.get(_loose(item), [])
+        rows = self._rows.get(loose(item), [])
         rows = [row for row in rows if self.names[row] == item] or rows
         if len(rows) > 1:
             choices = ", ".join(repr(f"{self.names[row]}#{row}") for row in rows[:10])
             raise InputError(f"{len(rows)} items are named {item!r}. Choose by row: {choices}.")
         name, _, number = item.rpartition("#")
-        rows = rows or [row for row in self._rows.get(_loose(name), []) if str(row) == number]
+        rows = rows or [row for row in self._rows.get(loose(name), []) if str(row) == number]
         if not rows:
             raise NotFoundError(f"There is no item {item!r}.", item, self.names)
         return rows[0]
 
 
-def _loose(name: str) -> str:
+def loose(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 

@@ -62,6 +62,13 @@ class FacetSummary(NamedTuple):
     examples: tuple[str, ...]
 
 
+class Wanted(NamedTuple):
+    """How many matches, and among which items."""
+
+    most: int
+    among: NDArray[np.bool_] | None
+
+
 class Query(NamedTuple):
     point: Matrix
     rows: list[int]  # that the answer leaves out
@@ -127,13 +134,13 @@ def without(space: FittedSpace, facet: FacetKey, items: Matrix) -> Matrix:
 def best_matches(
     space: FittedSpace,
     scores: Matrix,
-    n: int,
+    n: Wanted,
     left_out: Sequence[int],
     explain: Callable[[int], tuple[str, ...]],
 ) -> Results[Match]:
-    offered = np.where(space.is_placed, scores, -np.inf)
+    offered = np.where(space.is_placed & (True if n.among is None else n.among), scores, -np.inf)
     offered[list(left_out)] = -np.inf
-    rows = best_first(offered, n)
+    rows = best_first(offered, n.most)
     return Results(Match(space.names[row], float(scores[row]), row, explain(row)) for row in rows)
 
 
@@ -167,7 +174,7 @@ def own_words(space: FittedSpace, row: int, direction: Matrix) -> tuple[str, ...
     return _strongest(space, words, unit_rows(space.directions[words]) @ unit_rows(direction), 0.1)
 
 
-def similar(space: FittedSpace, query: Query, weights: Weights, n: int) -> Results[Match]:
+def similar(space: FittedSpace, query: Query, weights: Weights, n: Wanted) -> Results[Match]:
     point, left_out, total = query.point, query.rows, sum(map(abs, weights.values()))
     scores = np.zeros(len(space.items), np.float32)
     for facet, weight in weights.items():
@@ -211,7 +218,7 @@ def compare(space: FittedSpace, one: Query, other: Query) -> Results[Comparison]
     return Results(sorted(rows, key=lambda row: -row.similarity))
 
 
-def concept(space: FittedSpace, items: Iterable[Item], n: int) -> Concept:
+def concept(space: FittedSpace, items: Iterable[Item], n: Wanted) -> Concept:
     examples = list(dict.fromkeys(row for item in items for row in locate(space, item).rows))
     if len(examples) < 2:
         raise InputError("A concept needs at least two example items. For one, use similar.")

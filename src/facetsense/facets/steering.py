@@ -6,7 +6,7 @@ import numpy as np
 
 from facetsense.facets.fitted import FittedSpace
 from facetsense.facets.qualities import Quality, find_quality, highest, mentions
-from facetsense.facets.queries import Match, Query, best_matches, own_words, similar
+from facetsense.facets.queries import Match, Query, Wanted, best_matches, own_words, similar
 from facetsense.results import Results
 from facetsense.vectors import Matrix
 
@@ -23,7 +23,7 @@ class _Steering(NamedTuple):
 STEERING = _Steering()
 
 
-def rank(space: FittedSpace, word: str, n: int) -> Results[Match]:
+def rank(space: FittedSpace, word: str, n: Wanted) -> Results[Match]:
     quality = find_quality(space, word)
     direction = quality.direction
     if quality.is_trusted:
@@ -36,7 +36,7 @@ def rank(space: FittedSpace, word: str, n: int) -> Results[Match]:
 
 
 def like(
-    space: FittedSpace, query: Query, more: list[str], less: list[str], n: int
+    space: FittedSpace, query: Query, more: list[str], less: list[str], n: Wanted
 ) -> Results[Match]:
     """Rank by cosine with the query, less up to 1 for each wish that an item does not meet."""
     if not more and not less:
