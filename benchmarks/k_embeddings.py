@@ -22,7 +22,7 @@ def paper_tables(data):
     row, scores = table("K", "Embeddings", "Vocabulary", "Ratio", "Top-1", "Any of K", "Top-K"), {}
     for k in KS:
         model, scores[k] = fit(k)
-        tagged = model._fitted.inventory.word_of[model.concepts_ >= 0]
+        tagged = model._fitted.inventory.word_of[model._fitted.annotator.get().concepts() >= 0]
         sizes = len(tagged), len(np.unique(tagged))
         top_1, top_k = scores[k][-2:]
         row(k, *sizes, sizes[0] / sizes[1], top_1.baseline, top_1.score, top_k.baseline)

@@ -80,11 +80,10 @@ def queries(data):
     row("`facetsense --help`", seconds(lambda: command("--help"), 3))
     tiny = data.wiki(1).read_text()[:64_000].splitlines()
     row("Train on 10,000 words", seconds(lambda: fs.Word2Vec().fit(tiny), 3))
-    encoded = fs.Word2Vec().encode(data.wiki(1))
     for workers in 1, 2:
         row(
-            f"Train on wiki-1, {workers} thread(s)",
-            seconds(lambda w=workers: fs.Word2Vec(workers=w).fit_encoded(encoded)),
+            f"Read and train on wiki-1, {workers} thread(s)",
+            seconds(lambda w=workers: fs.Word2Vec(workers=w).fit(data.wiki(1))),
         )
     fresh = f"import os; os.environ['NUMBA_CACHE_DIR'] = {str(data.scratch)!r}; import facetsense"
     row(
@@ -107,7 +106,7 @@ def queries(data):
         row(name, seconds(work, 3))
     row("`facets similar`", seconds(lambda: command("facets", "similar", model, "Alien"), 3))
     row("`facets similar --text`", command("facets", "similar", model, "--text", "a spaceship")[0])
-    opening, answer = in_a_browser(page, space.item_row("Alien"))
+    opening, answer = in_a_browser(page, space._fitted.item_row("Alien"))
     row(f"Open the page ({page.stat().st_size / 1e6:.1f} MB)", opening)
     row("Its slowest answer", answer)
 
