@@ -87,8 +87,8 @@ class FittedSpace:
         return self._item_finder.row(item)
 
     def word_index(self, word: str) -> int:
-        if word in self.words:
-            return self.words.index(word)
+        if word in self.lexicon.numbers:
+            return self.lexicon.numbers[word]
         if (found := self.embedder.get().featuriser.find(word)) is None:
             problem = f"The word {word!r} is missing from the texts, too rare, or a stop word."
             raise NotFoundError(problem, word, self.words)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 from facetsense.text.word_forms import WordForms
 
@@ -12,12 +13,19 @@ _FEWEST_PAIRS, _LEAST_SHARE = 2, 1 / 8  # of the words with an ending: soldier h
 class Lexicon:
     def __init__(self, words: list[str]) -> None:
         self.numbers = {word: i for i, word in enumerate(words)}
+
+    @cached_property
+    def _forms(self) -> WordForms:
         # A word's senses would pass as its inflections.
-        self._forms = WordForms(word for word in words if "#" not in word)
-        self._phrases: dict[str, list[int]] = defaultdict(list)
-        for phrase in (word for word in words if " " in word):
+        return WordForms(word for word in self.numbers if "#" not in word)
+
+    @cached_property
+    def _phrases(self) -> dict[str, list[int]]:
+        phrases = defaultdict(list)
+        for phrase in (word for word in self.numbers if " " in word):
             for part in phrase.split():
-                self._phrases[part].append(self.numbers[phrase])
+                phrases[part].append(self.numbers[phrase])
+        return phrases
 
     def inflections(self, word: str) -> list[str]:
         """Nearest first. The word itself need not be in the vocabulary."""

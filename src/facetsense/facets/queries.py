@@ -18,7 +18,7 @@ FacetMix = FacetKey | Sequence[FacetKey] | Mapping[FacetKey, float] | None
 Weights = dict[int | None, float]  # by facet; None is the whole space
 
 NOTABLE = 0.5  # standard deviations above the mean at which an item is said to have a word
-_EXPLAINING_WORDS = 3
+EXPLAINING_WORDS = 3
 
 
 class Match(NamedTuple):
@@ -70,16 +70,19 @@ class Wanted(NamedTuple):
 
 
 class Query(NamedTuple):
-    point: Matrix
     rows: list[int]  # that the answer leaves out
     space: FittedSpace  # whose item it is; a new text has one to itself
     row: int
+
+    @property
+    def point(self) -> Matrix:
+        return np.asarray(self.space.items[self.row])
 
     def unit_point(self, facet: int | None) -> Matrix:
         return np.asarray(self.space.unit_items(facet)[self.row])
 
     def used(self, words: NDArray[np.intp]) -> NDArray[np.intp]:
-        return _used(self.space, self.row, words)
+        return used_by(self.space, self.row, words)
 
 
 def locate(space: FittedSpace, item: Item | None, text: str | None = None) -> Query:
@@ -87,9 +90,9 @@ def locate(space: FittedSpace, item: Item | None, text: str | None = None) -> Qu
         raise InputError("Ask about either an item or a new text.")
     if item is None:
         own = space.with_items(read_inputs([text], with_names=False))
-        query = Query(own.items[0], [], own, 0)
+        query = Query([], own, 0)
     else:
-        query = Query(space.items[row := space.item_row(item)], [row], space, row)
+        query = Query([row := space.item_row(item)], space, row)
     if not query.point.any():
         what = "The text" if item is None else f"The text of {item!r}"
         lack = "is empty" if space.embedder.get().encoder else "has no word that the space knows"
@@ -147,7 +150,7 @@ def best_matches(
 def _strongest(
     space: FittedSpace, words: NDArray[np.intp], scores: Matrix, least: float
 ) -> tuple[str, ...]:
-    best = best_first(np.where(scores > least, scores, -np.inf), _EXPLAINING_WORDS)
+    best = best_first(np.where(scores > least, scores, -np.inf), EXPLAINING_WORDS)
     return tuple(space.words[i] for i in words[best].tolist())
 
 
@@ -156,7 +159,7 @@ def _words_of(space: FittedSpace, facets: Iterable[int]) -> NDArray[np.intp]:
     return np.unique(np.concatenate([np.empty(0, np.intp), *chosen]))
 
 
-def _used(space: FittedSpace, row: int, words: NDArray[np.intp]) -> NDArray[np.intp]:
+def used_by(space: FittedSpace, row: int, words: NDArray[np.intp]) -> NDArray[np.intp]:
     """Only words of an item's own text explain it: a direction can be wrong about one item."""
     return words[np.isin(words, space.word_counts.words_of(row))]
 
@@ -187,7 +190,7 @@ def similar(space: FittedSpace, query: Query, weights: Weights, n: Wanted) -> Re
     def explain(row: int) -> tuple[str, ...]:
         if None in alike:
             return own_words(space, row, point)
-        return _shared_words(space, _used(space, row, words), point, space.items[row])
+        return _shared_words(space, used_by(space, row, words), point, space.items[row])
 
     return best_matches(space, scores, n, left_out, explain)
 
@@ -235,7 +238,7 @@ def concept(space: FittedSpace, items: Iterable[Item], n: Wanted) -> Concept:
         scores,
         n,
         examples,
-        lambda row: _shared_words(space, _used(space, row, words), centre, space.items[row]),
+        lambda row: _shared_words(space, used_by(space, row, words), centre, space.items[row]),
     )
     return Concept(matches, Results(sorted(shares, key=lambda share: -share.share)))
 

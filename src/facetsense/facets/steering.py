@@ -6,11 +6,18 @@ import numpy as np
 
 from facetsense.facets.fitted import FittedSpace
 from facetsense.facets.qualities import Quality, find_quality, highest, mentions
-from facetsense.facets.queries import Match, Query, Wanted, best_matches, own_words, similar
+from facetsense.facets.queries import (
+    EXPLAINING_WORDS,
+    Match,
+    Query,
+    Wanted,
+    best_matches,
+    own_words,
+    similar,
+    used_by,
+)
 from facetsense.results import Results
 from facetsense.vectors import Matrix
-
-_EXPLAINING_WORDS = 3
 
 
 class _Steering(NamedTuple):
@@ -49,7 +56,7 @@ def like(
     def explain(row: int) -> tuple[str, ...]:
         asked = [word for quality in wanted for word in _evidence(space, row, quality)[:1]]
         words = dict.fromkeys([*asked, *own_words(space, row, query.point)])
-        return tuple(words)[: max(_EXPLAINING_WORDS, len(asked))]
+        return tuple(words)[: max(EXPLAINING_WORDS, len(asked))]
 
     return best_matches(space, scores, n, query.rows, explain)
 
@@ -80,8 +87,8 @@ def _squashed(gaps: Matrix) -> Matrix:
 
 def _used(space: FittedSpace, row: int, quality: Quality) -> tuple[str, ...]:
     """The forms of the word that the item's text has."""
-    own = set(space.word_counts.words_of(row).tolist())
-    return tuple(space.words[word] for word in quality.words if word in own)[:_EXPLAINING_WORDS]
+    own = used_by(space, row, np.array(quality.words, np.intp))
+    return tuple(space.words[word] for word in own[:EXPLAINING_WORDS])
 
 
 def _evidence(space: FittedSpace, row: int, quality: Quality) -> tuple[str, ...]:
